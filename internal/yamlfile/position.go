@@ -26,3 +26,8 @@ func (p Position) String() string {
 func (p Position) Errorf(format string, args ...any) error {
 	return fmt.Errorf("%s: %w", p, fmt.Errorf(format, args...))
 }
+
+func (p Position) onLine(line int) Position {
+	p.Line = line
+	return p
+}
