@@ -6,11 +6,7 @@
 // The keys are described in docs/config.md.
 package config
 
-import (
-	"net/netip"
-
-	"github.com/hatchery/hatchery/internal/yamlfile"
-)
+import "net/netip"
 
 // A Config is a file's content, with defaults applied and paths made absolute.
 type Config struct {
@@ -106,9 +102,8 @@ type Network struct {
 	// Mode is "public", "allowlist" or "none".
 	Mode string `json:"mode"`
 	// Allow holds hosts, wildcards and ranges, each perhaps with a port.
+	// Every one has passed the network policy's parser.
 	Allow []string `json:"allow,omitempty"`
-	// AllowAt is where each entry of Allow is written, for errors about it.
-	AllowAt []yamlfile.Position `json:"-"`
 	// HostPorts are the host's loopback ports that the guest can reach.
 	HostPorts []uint16 `json:"host_ports,omitempty"`
 	// Subnet is the guest's IPv4 network, or the zero value for the default.
