@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -138,13 +139,16 @@ func (l *Lock) validate() error {
 	return nil
 }
 
-// Write replaces the file at path with the lock, in one step.
+// Write replaces the file at path with the lock, in one step. It creates the
+// file's directory if need be.
 func (l *Lock) Write(path string) error {
-	err := atomicfile.Write(path, 0o644, func(f *os.File) error {
-		enc := json.NewEncoder(f)
-		enc.SetIndent("", "  ")
-		return enc.Encode(l)
-	})
+	text, err := json.MarshalIndent(l, "", "  ")
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o777)
+	}
+	if err == nil {
+		err = atomicfile.WriteFile(path, append(text, '\n'), 0o644)
+	}
 	if err != nil {
 		return fmt.Errorf("cannot write the lock %q: %w", path, err)
 	}

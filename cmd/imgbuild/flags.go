@@ -31,6 +31,7 @@ func addBuildFlags(cmd *cobra.Command) *buildFlags {
 	flags.StringVar(&b.suite, "suite", "", "build from the release `NAME`, not the recipe's [$SUITE]")
 	flags.StringVar(&b.source.Mirror, "mirror", "", "download from `URL`, not from the host's apt mirror [$MIRROR]")
 	flags.StringVar(&b.source.SecurityMirror, "security-mirror", "", "download Debian's security updates from `URL` [$SECURITY_MIRROR]")
+	flags.StringVar(&b.source.SnapshotMirror, "snapshot-mirror", "", "ask `URL` in place of Debian's snapshot service [$SNAPSHOT_MIRROR]")
 	flags.StringVar(&size, "size", "", "make the root filesystem this `SIZE`, such as 8G [$SIZE]")
 	flags.StringVar(&b.work, "work", "", "keep temporary files in `DIR` [$WORK]")
 	flags.StringVar(&b.source.CacheDir, "cache", "", "keep downloads in `DIR`, not in the user's cache")
@@ -39,8 +40,8 @@ func addBuildFlags(cmd *cobra.Command) *buildFlags {
 
 	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
 		for variable, value := range map[string]*string{
-			"SUITE": &b.suite, "MIRROR": &b.source.Mirror, "SECURITY_MIRROR": &b.source.SecurityMirror,
-			"SIZE": &size, "WORK": &b.work,
+			"SUITE": &b.suite, "SIZE": &size, "WORK": &b.work, "MIRROR": &b.source.Mirror,
+			"SECURITY_MIRROR": &b.source.SecurityMirror, "SNAPSHOT_MIRROR": &b.source.SnapshotMirror,
 		} {
 			*value = cmp.Or(*value, os.Getenv(variable))
 		}

@@ -1,0 +1,70 @@
+package builder
+
+import (
+	"archive/tar"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/hatchery/hatchery/builder/internal/deb"
+)
+
+// A Deb is a locked package whose file is in the cache, and has been verified.
+type Deb struct {
+	LockedPackage
+	// File must not be changed.
+	File string
+}
+
+// made returns when the package was made, which dpkg-deb writes into the first
+// header of the ar archive, or zero. What is no package at all is left for
+// whoever unpacks it to explain.
+func (d Deb) made() time.Time {
+	const offset, width = 24, 12 // after the magic and the member's name
+	f, err := os.Open(d.File)
+	if err != nil {
+		return time.Time{}
+	}
+	defer f.Close()
+	var seconds uint32
+	if _, err := fmt.Fscan(io.NewSectionReader(f, offset, width), &seconds); err != nil {
+		return time.Time{}
+	}
+	return time.Unix(int64(seconds), 0).UTC()
+}
+
+// Walk calls visit for each file in the package, with its content.
+func (d Deb) Walk(ctx context.Context, visit func(*tar.Header, io.Reader) error) error {
+	if err := d.walk(ctx, visit); err != nil {
+		return fmt.Errorf("cannot unpack %s %s: %w", d.Name, d.Version, err)
+	}
+	return nil
+}
+
+func (d Deb) walk(ctx context.Context, visit func(*tar.Header, io.Reader) error) error {
+	p, err := deb.Open(d.File)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	data, err := p.Data()
+	if err != nil {
+		return err
+	}
+	defer data.Close()
+	for files := tar.NewReader(data); ctx.Err() == nil; {
+		h, err := files.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if err := visit(h, files); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
