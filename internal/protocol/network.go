@@ -14,7 +14,7 @@ const HostName = "host.internal"
 const (
 	// CABundle holds the image's own and those of [Network.CAs].
 	CABundle = "/etc/ssl/certs/ca-certificates.crt"
-	// CAExtras holds those of [Network.CAs] that the image lacks.
+	// CAExtras holds only those of [Network.CAs].
 	CAExtras = "/etc/ssl/hatchery-extra-cas.pem"
 )
 
