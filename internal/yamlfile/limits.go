@@ -8,6 +8,8 @@ const (
 	// maxTokens bounds the parser's time, which is quadratic in a mapping's keys.
 	maxTokens = 30_000
 	maxDepth  = 64
+	// maxKey bounds the parser's memory: it gives each value a copy of the keys above it.
+	maxKey = 256
 	// maxExpanded bounds a document's weight with every alias written out.
 	maxExpanded = 4 << 20
 )
@@ -22,6 +24,10 @@ func checkTokens(file Position, tokens token.Tokens) error {
 		indents  []int // The columns of the open block collections.
 	)
 	for _, t := range tokens {
+		isKey := t.NextType() == token.MappingValueType || t.PreviousType() == token.MappingKeyType
+		if isKey && len(t.Value) > maxKey {
+			return file.onLine(t.Position.Line).Errorf("a key is longer than %d bytes", maxKey)
+		}
 		switch t.Type {
 		case token.SequenceStartType, token.MappingStartType:
 			brackets++

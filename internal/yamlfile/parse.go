@@ -9,6 +9,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -21,6 +22,10 @@ import (
 
 	"github.com/hatchery/hatchery/internal/hint"
 )
+
+// pastedSpace matches a no-break space in the indentation or after the first
+// key of a line, where it would silently become part of the key.
+var pastedSpace = regexp.MustCompile(`^ *\x{a0}[ \x{a0}]*(?:-|[\w-]+:)|^[ -]*(?:\w+:|-)\x{a0}`)
 
 // ReadFile returns the bytes of a file for [Parse]. It stops just past the
 // size that Parse accepts.
@@ -55,6 +60,10 @@ func Parse(name string, data []byte) (Value, error) {
 	for i, line := range lines {
 		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
 			return Value{}, hint.Wrap(file.onLine(i+1).Errorf("this is not UTF-8 text"), "save the file as UTF-8")
+		}
+		if pastedSpace.MatchString(line) {
+			return Value{}, hint.Wrap(file.onLine(i+1).Errorf("a no-break space stands where YAML needs a plain one"),
+				"type the line's spaces again; text from a web page often has these")
 		}
 	}
 	tokens := lexer.Tokenize(strings.Join(lines, "\n") + "\n")
@@ -98,6 +107,8 @@ func syntaxError(file Position, err error, lines []string) error {
 	switch line := lines[at.Line-1]; {
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		return hint.Wrap(err, "indent with spaces, not tabs")
+	case strings.HasPrefix(line, "```"):
+		return hint.Wrap(err, "remove the lines of backticks, which belong to Markdown")
 	case strings.Contains(line, `\`) && strings.Contains(line, `"`):
 		return hint.Wrap(err, backslashHint)
 	}
