@@ -26,17 +26,17 @@ type release struct {
 	validUntil   time.Time
 	byHash       bool
 	notAutomatic bool
-	// allIncluded says that each architecture's index also lists the
-	// packages for "all".
-	allIncluded bool
-	files       map[string]blob
+	// allApart says that the packages for "all" are not in each architecture's
+	// index, but in one of their own.
+	allApart bool
+	files    map[string]blob
 }
 
 func parseRelease(text []byte) (*release, error) {
-	const suite, codename, validUntil, byHash, notAutomatic, allIncluded, sha256, sha512 = 0, 1, 2, 3, 4, 5, 6, 7
+	const suite, codename, validUntil, byHash, notAutomatic, architectures, allIncluded, sha256, sha512 = 0, 1, 2, 3, 4, 5, 6, 7, 8
 	names := []string{
 		suite: "Suite", codename: "Codename", validUntil: "Valid-Until", byHash: "Acquire-By-Hash", notAutomatic: "NotAutomatic",
-		allIncluded: "No-Support-for-Architecture-all", sha256: "SHA256", sha512: "SHA512",
+		architectures: "Architectures", allIncluded: "No-Support-for-Architecture-all", sha256: "SHA256", sha512: "SHA512",
 	}
 	var r *release
 	err := scanParagraphs(bytes.NewReader(text), names, func(v [][]byte) (err error) {
@@ -47,7 +47,7 @@ func parseRelease(text []byte) (*release, error) {
 			names:        strings.Fields(string(v[suite]) + " " + string(v[codename])),
 			byHash:       string(v[byHash]) == "yes",
 			notAutomatic: string(v[notAutomatic]) == "yes",
-			allIncluded:  string(v[allIncluded]) == "Packages",
+			allApart:     slices.Contains(strings.Fields(string(v[architectures])), "all") && string(v[allIncluded]) != "Packages",
 			files:        map[string]blob{},
 		}
 		if len(v[validUntil]) > 0 {
@@ -119,7 +119,7 @@ func (r *release) indexDirs(s suite) ([]string, error) {
 		if r.hasIndex(own) {
 			dirs = append(dirs, own)
 		}
-		if r.hasIndex(all) && !r.allIncluded {
+		if r.allApart && r.hasIndex(all) {
 			dirs = append(dirs, all)
 		}
 		if len(dirs) == before {
