@@ -26,7 +26,7 @@ type Entry struct {
 	// Name is relative to the root, as in "dev/console".
 	Name string
 	// Mode is the permission bits, and for other than a regular file one of
-	// [fs.ModeDir], [fs.ModeSymlink] and [fs.ModeCharDevice].
+	// [fs.ModeDir], [fs.ModeSymlink], and [fs.ModeDevice] with [fs.ModeCharDevice].
 	Mode fs.FileMode
 	// Data is a file's content or a link's target.
 	Data []byte
@@ -79,7 +79,7 @@ func writeEntry(archive *cpio.Writer, out *devicePatcher, modTime time.Time, e E
 		h.Mode, h.Links = h.Mode|cpio.TypeDir, 2
 	case fs.ModeSymlink:
 		h.Mode |= cpio.TypeSymlink
-	case fs.ModeCharDevice:
+	case fs.ModeDevice | fs.ModeCharDevice:
 		h.Mode |= cpio.TypeChar
 	default:
 		return fmt.Errorf("the type %s is not supported", e.Mode.Type())
