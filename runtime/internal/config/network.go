@@ -53,8 +53,8 @@ func readSubnet(v yamlfile.Value) (netip.Prefix, error) {
 		return netip.Prefix{}, err
 	}
 	subnet, err := netip.ParsePrefix(text)
-	if err != nil || !subnet.Addr().Is4() || !subnet.Masked().Addr().IsGlobalUnicast() || subnet.Bits() < 8 || subnet.Bits() > 29 {
-		return netip.Prefix{}, v.Errorf("%q is not an IPv4 network from /8 to /29, such as 10.77.0.0/24", text)
+	if err != nil || !subnet.Addr().Is4() || !subnet.Masked().Addr().IsGlobalUnicast() || subnet.Bits() < 8 || subnet.Bits() > 30 {
+		return netip.Prefix{}, v.Errorf("%q is not an IPv4 network from /8 to /30, such as 10.77.0.0/24", text)
 	}
 	return subnet.Masked(), nil
 }

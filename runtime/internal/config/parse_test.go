@@ -92,7 +92,7 @@ func TestNotes(t *testing.T) {
 		"contexts: {a: {directory: ., sandbx: {}}}":            `sandbx: ignored; did you mean "sandbox"?`,
 		"contexts: {a: {directory: ., network: {mode: none}}}": "network: ignored; indent it",
 		inSandbox("network: {allow: [a.b]}"):                   "mode: allowlist",
-		inSandbox("network: {mode: none, host_ports: [1]}"):    "host_ports: has no effect",
+		inSandbox("network: {mode: none, allow: [a.b]}"):       "allow: has no effect",
 		inSandbox("desktop: {width: 800}"):                     "without computer_use",
 	} {
 		config, err := parse(text)

@@ -67,7 +67,7 @@ func (r *reader) sandbox(v yamlfile.Value) (Sandbox, error) {
 		r.note(desktop, "has no effect without computer_use")
 	}
 	if s.Network.Mode == "none" {
-		for _, idle := range []yamlfile.Value{v.Get("secrets"), v.Get("network").Get("allow"), v.Get("network").Get("host_ports")} {
+		for _, idle := range []yamlfile.Value{v.Get("secrets"), v.Get("network").Get("allow")} {
 			if !idle.IsNull() {
 				r.note(idle, "has no effect while the network's mode is none")
 			}
