@@ -16,7 +16,6 @@ packages:
   - foot
   - labwc
   - libnss3-tools
-  - sfwbar
   - socat
   - swaybg
   - wayvnc
@@ -25,3 +24,4 @@ packages:
   - wlrctl
   - wtype
   - xdg-utils
+  - yambar

@@ -2,6 +2,7 @@ package deb
 
 import (
 	"archive/tar"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -72,4 +73,16 @@ func readControl(m member) (Control, error) {
 	}
 	slices.SortStableFunc(control, func(a, b ControlFile) int { return strings.Compare(a.Name, b.Name) })
 	return control, nil
+}
+
+func (c Control) tar() []byte {
+	var buffer bytes.Buffer
+	// Writing to memory cannot fail, and these files came from a tar.
+	archive := tar.NewWriter(&buffer)
+	for _, f := range c {
+		_ = archive.WriteHeader(&tar.Header{Name: "./" + f.Name, Mode: int64(f.Mode), Size: int64(len(f.Content)), Format: tar.FormatGNU})
+		_, _ = archive.Write(f.Content)
+	}
+	_ = archive.Close()
+	return buffer.Bytes()
 }
