@@ -4,49 +4,42 @@ package relay
 
 import (
 	"io"
-	"sync"
-	"sync/atomic"
+
+	"github.com/hatchery/hatchery/internal/link/mux"
 )
 
-// bufferSize is a little under the guest's segment size, so that a full read
+// maxRead is a little under the guest's segment size, so that a full read
 // makes one packet.
-const bufferSize = 63 << 10
+const maxRead = 63 << 10
 
-// Join copies between a and b until both directions have ended, and closes them.
+// Join copies between a and b until both directions have ended, and closes
+// them. After an error it resets them, lest a part pass for the whole.
 func Join(a, b io.ReadWriteCloser) {
-	var failed atomic.Bool
-	pump := func(dst, src io.ReadWriteCloser) {
-		buf := make([]byte, bufferSize)
-		for {
-			n, err := src.Read(buf)
-			if n > 0 {
-				if _, err := dst.Write(buf[:n]); err != nil {
-					// What dst said before it left is still to be delivered.
-					failed.Store(true)
-					return
-				}
-			}
-			if err == io.EOF {
-				_ = CloseWrite(dst)
-				return
-			} else if err != nil {
-				Abort(dst)
-				Abort(src)
-				return
-			}
-		}
+	failed := func() {
+		resetOnClose(a)
+		resetOnClose(b)
 	}
-	var wg sync.WaitGroup
-	wg.Go(func() { pump(a, b) })
-	pump(b, a)
-	wg.Wait()
-	if failed.Load() {
-		Abort(a)
-		Abort(b)
-		return
+	mux.Splice(end{a, failed}, end{b, failed})
+}
+
+type end struct {
+	io.ReadWriteCloser
+	failed func()
+}
+
+func (e end) Read(p []byte) (int, error) {
+	return e.check(e.ReadWriteCloser.Read(p[:min(len(p), maxRead)]))
+}
+
+func (e end) Write(p []byte) (int, error) { return e.check(e.ReadWriteCloser.Write(p)) }
+
+func (e end) CloseWrite() error { return CloseWrite(e.ReadWriteCloser) }
+
+func (e end) check(n int, err error) (int, error) {
+	if err != nil && err != io.EOF {
+		e.failed()
 	}
-	_ = a.Close()
-	_ = b.Close()
+	return n, err
 }
 
 // CloseWrite half-closes c, or closes it if it has no halves.
@@ -59,8 +52,12 @@ func CloseWrite(c io.Closer) error {
 
 // Abort closes c, with a reset if it can send one.
 func Abort(c io.Closer) {
+	resetOnClose(c)
+	_ = c.Close()
+}
+
+func resetOnClose(c io.Closer) {
 	if tcp, ok := c.(interface{ SetLinger(seconds int) error }); ok {
 		_ = tcp.SetLinger(0)
 	}
-	_ = c.Close()
 }
