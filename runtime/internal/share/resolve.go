@@ -1,14 +1,18 @@
 package share
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/hatchery/hatchery/internal/hint"
 )
+
+const separators = "/" + string(filepath.Separator)
 
 // Resolve returns the directory that sharing dir would expose: absolute, free
 // of symbolic links, and never wider than what was asked for. It refuses
@@ -35,6 +39,8 @@ func Resolve(dir, store string) (string, error) {
 		return refuse(errors.New("it is not a directory"), "put it in a directory of its own and share that, or copy it in with \"runtime cp\"")
 	case isRoot(resolved):
 		return refuse(errors.New("it is the root of a filesystem"), "share only the directory that the guest needs")
+	case isKernelInterface(resolved):
+		return refuse(errors.New("it holds the kernel's controls, not files"), "copy what the guest needs to a directory, and share that")
 	case Contains(resolved, store):
 		return refuse(fmt.Errorf(`it holds the store "%s"`, store), "share a directory further down, or move the store elsewhere with HATCHERY_HOME")
 	case Contains(store, resolved):
@@ -70,8 +76,9 @@ func nearestExisting(path string) string {
 		if resolved, err := realPath(path); err == nil {
 			return resolved
 		}
-		dir, _ := filepath.Split(path)
-		if target, err := os.Readlink(path); err == nil && links < maxLinks {
+		link := strings.TrimRight(path, separators)
+		dir, _ := filepath.Split(link)
+		if target, err := os.Readlink(link); err == nil && links < maxLinks {
 			links++
 			if path = target; !filepath.IsAbs(target) {
 				path = dir + target
@@ -86,16 +93,12 @@ func nearestExisting(path string) string {
 // parent returns the directory above path, or "" at the top. Unlike
 // [filepath.Dir] it keeps "..", whose meaning depends on the links before it.
 func parent(path string) string {
-	dir, name := filepath.Split(path)
-	switch {
-	case path == "." || path == dir && filepath.Dir(path) == filepath.Clean(path) && filepath.IsAbs(path):
+	path = strings.TrimRight(path, separators)
+	if path == "." || path == filepath.VolumeName(path) {
 		return ""
-	case dir == "":
-		return "."
-	case name == "":
-		return parent(dir[:len(dir)-1])
 	}
-	return dir
+	dir, _ := filepath.Split(path)
+	return cmp.Or(dir, ".")
 }
 
 func sameFile(a, b string) bool {

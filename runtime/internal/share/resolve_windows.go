@@ -26,3 +26,6 @@ func realPath(path string) (string, error) {
 	}
 	return strings.TrimPrefix(final, `\\?\`), nil
 }
+
+// isKernelInterface is false: what Windows has of those has no real path.
+func isKernelInterface(string) bool { return false }
