@@ -43,7 +43,7 @@ func document(plan engine.Plan, user string) (json.RawMessage, error) {
 	for lun, disk := range plan.Disks {
 		disks[strconv.Itoa(lun)] = attachment{
 			Type: "VirtualDisk", Path: disk.Path, ReadOnly: disk.ReadOnly,
-			SupportCompressedVolumes: true, AlwaysAllowSparseFiles: true, SupportEncryptedFiles: true,
+			SupportCompressedVolumes: true, AlwaysAllowSparseFiles: true,
 		}
 	}
 	systemAndUser := "D:P(A;;FA;;;SY)(A;;FA;;;" + user + ")"

@@ -48,8 +48,8 @@ type (
 	attachment struct {
 		Type, Path string
 		ReadOnly   bool
-		// Without these three, Windows refuses a file that NTFS stores specially.
-		SupportCompressedVolumes, AlwaysAllowSparseFiles, SupportEncryptedFiles bool
+		// Without these, Windows refuses a file that NTFS stores specially.
+		SupportCompressedVolumes, AlwaysAllowSparseFiles bool
 	}
 	comPort        struct{ NamedPipe string }
 	hvSocket       struct{ HvSocketConfig hvSocketConfig }
