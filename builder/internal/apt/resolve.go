@@ -60,6 +60,11 @@ func Resolve(ctx context.Context, catalog *Catalog, request Request) ([]*Package
 
 func (request Request) roots(catalog *Catalog) ([]requirement, error) {
 	var roots []requirement
+	if !request.Bare {
+		for _, name := range catalog.essential() {
+			roots = append(roots, requirement{{name: name, real: true}})
+		}
+	}
 	// Sorted, so that the order of a recipe's list does not change the result.
 	for _, text := range slices.Sorted(slices.Values(request.Packages)) {
 		root, err := request.root(catalog, text)
@@ -67,11 +72,6 @@ func (request Request) roots(catalog *Catalog) ([]requirement, error) {
 			return nil, fmt.Errorf("cannot install %q: %w", text, err)
 		}
 		roots = append(roots, requirement{root})
-	}
-	if !request.Bare {
-		for _, name := range catalog.essential() {
-			roots = append(roots, requirement{{name: name, real: true}})
-		}
 	}
 	return roots, nil
 }
