@@ -38,7 +38,10 @@ func (c *Cache) Remember(key string, fill func(io.Writer) error) (string, error)
 	}
 	defer os.Remove(partial)
 	if err := publish(partial, c.keyPath(key)); err != nil {
-		return "", err
+		// As in store: another build may have said the same, and be reading it.
+		if path, _ := c.Recall(key); path != c.path(digest) {
+			return "", err
+		}
 	}
 	return c.path(digest), nil
 }
