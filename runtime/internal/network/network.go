@@ -106,7 +106,7 @@ func (n *Network) Serve(stream io.ReadWriteCloser) error {
 	frames, buf := bufio.NewReader(stream), new([protocol.MaxPacket]byte)
 	for {
 		packet, err := protocol.ReadFrame(frames, buf)
-		if err == io.EOF || s.ctx.Err() != nil {
+		if errors.Is(err, io.EOF) || s.ctx.Err() != nil {
 			return nil
 		} else if err != nil {
 			return err

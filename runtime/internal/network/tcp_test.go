@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/hatchery/hatchery/runtime/internal/network/fakenet"
 	"github.com/hatchery/hatchery/runtime/internal/network/relay"
@@ -41,8 +42,12 @@ func TestServerMayHalfCloseFirst(t *testing.T) {
 	got := make(chan int64)
 	r.Place(t, fakenet.TCP(t, func(conn *net.TCPConn) {
 		_ = conn.CloseWrite()
-		n, _ := io.Copy(io.Discard, conn)
-		got <- n
+		var total int64
+		for n := int64(1); n > 0; total += n {
+			time.Sleep(5 * time.Millisecond) // so that the guest is done first
+			n, _ = io.CopyN(io.Discard, conn, 128<<10)
+		}
+		got <- total
 	}), server)
 	conn := r.open("tcp", server)
 	must(io.ReadAll(conn))(t)

@@ -3,6 +3,7 @@
 package relay
 
 import (
+	"errors"
 	"io"
 
 	"github.com/hatchery/hatchery/internal/link/mux"
@@ -36,7 +37,7 @@ func (e end) Write(p []byte) (int, error) { return e.check(e.ReadWriteCloser.Wri
 func (e end) CloseWrite() error { return CloseWrite(e.ReadWriteCloser) }
 
 func (e end) check(n int, err error) (int, error) {
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		e.failed()
 	}
 	return n, err

@@ -123,7 +123,7 @@ scan:
 				s.ready.WriteString(p.placeholder)
 				from, at = at+n, at+n-1
 				continue scan
-			case s.err != io.EOF:
+			case !errors.Is(s.err, io.EOF):
 				break scan
 			}
 		}
