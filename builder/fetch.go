@@ -26,8 +26,8 @@ var earliestEpoch = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
 // A Layer is what one recipe of a chain adds to its parent.
 type Layer struct {
 	Recipe *recipes.Recipe
-	// Debs are the layer's own packages, sorted by name. None of them replaces
-	// a package of an earlier layer.
+	// Debs are the layer's own packages, sorted by name. One that an earlier
+	// layer has too is an upgrade.
 	Debs []Deb
 	// Epoch is the time of the layer's build: the lock's epoch, or else the
 	// time when the newest package of this and the earlier layers was made.

@@ -37,7 +37,8 @@ type Lock struct {
 	Epoch *int64 `json:"epoch,omitempty"`
 	// Layers has an entry for each recipe of the chain, the oldest first.
 	Layers []LockedLayer `json:"layers"`
-	// Packages are sorted by layer, and then by name.
+	// Packages are sorted by layer, and then by name. One that a later layer
+	// upgrades is listed for both, and the image has the last.
 	Packages []LockedPackage `json:"packages"`
 }
 
@@ -116,13 +117,17 @@ func (l *Lock) validate() error {
 	if l.Epoch != nil && (*l.Epoch < 0 || *l.Epoch > maxEpoch) {
 		return fmt.Errorf("the epoch %d is out of range", *l.Epoch)
 	}
-	seen := map[string]bool{}
+	type place struct {
+		layer int
+		name  string
+	}
+	seen := map[place]bool{}
 	for _, p := range l.Packages {
 		var err error
 		switch {
 		case p.Name == "" || p.Version == "" || p.Size <= 0:
 			err = errors.New("it needs a name, a version and a size")
-		case seen[p.Name]:
+		case seen[place{p.Layer, p.Name}]:
 			err = errors.New("it is listed twice")
 		case p.Layer < 0 || p.Layer >= len(l.Layers):
 			err = fmt.Errorf("there is no layer %d", p.Layer)
@@ -134,7 +139,7 @@ func (l *Lock) validate() error {
 		if err != nil {
 			return fmt.Errorf("package %q: %w", p.Name, err)
 		}
-		seen[p.Name] = true
+		seen[place{p.Layer, p.Name}] = true
 	}
 	return nil
 }

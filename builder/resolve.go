@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 
 	"github.com/hatchery/hatchery/builder/internal/apt"
@@ -13,7 +14,7 @@ import (
 
 // Resolve chooses the packages of each layer of the recipe: those that it
 // names, the essential set, and what they depend on. A parent gets the same as
-// it would alone. Only indexes are downloaded.
+// it would alone, and a child may upgrade those. Only indexes are downloaded.
 func Resolve(ctx context.Context, recipe *recipes.Recipe, source *Source) (*Lock, error) {
 	return resolve(ctx, recipe, source, false)
 }
@@ -45,6 +46,9 @@ func resolve(ctx context.Context, recipe *recipes.Recipe, source *Source, bare b
 		if err != nil {
 			return nil, err
 		}
+		request.Installed = slices.DeleteFunc(request.Installed, func(old *apt.Package) bool {
+			return slices.ContainsFunc(added, func(p *apt.Package) bool { return p.Name == old.Name })
+		})
 		request.Installed, request.Inherited = append(request.Installed, added...), len(layer.Repositories)
 		lock.Layers = append(lock.Layers, lockLayer(layer))
 		for _, p := range added {

@@ -98,16 +98,27 @@ func TestParentResolvesAsItWouldAlone(t *testing.T) {
 	}
 }
 
-func TestChildCannotChangeItsParent(t *testing.T) {
+func TestChildUpgradesItsParent(t *testing.T) {
 	l := newLayered(t)
-	for name, want := range map[string]string{
-		"rival":  "rival 1.0 conflicts with less 1.0, which the parent recipe installs",
-		"editor": "editor 2.0 cannot replace editor 1.0, which the parent recipe installs",
-	} {
-		l.recipe.Packages = []string{name}
-		_, err := Resolve(t.Context(), l.recipe, l.source())
-		wantRefusal(t, err, want)
+	l.recipe.Packages = []string{"editor"}
+	grandchild := *l.recipe
+	grandchild.Parent = l.recipe
+	path, _ := saveLock(t, l.resolve(t, &grandchild))
+	lock, err := ReadLock(path)
+	if err != nil {
+		t.Fatal(err)
 	}
+	var got []string
+	for _, p := range lock.Packages {
+		got = append(got, fmt.Sprint(p.Layer, " ", p.Name, " ", p.Version))
+	}
+	if diff := cmp.Diff([]string{"0 editor 1.0", "0 less 1.0", "0 shell 1.0", "1 editor 2.0"}, got); diff != "" {
+		t.Error(diff)
+	}
+
+	l.recipe.Packages = []string{"rival"}
+	_, err = Resolve(t.Context(), l.recipe, l.source())
+	wantRefusal(t, err, "rival 1.0 conflicts with less 1.0, which the parent recipe installs")
 }
 
 func TestLockChangesOnlyWithItsPackages(t *testing.T) {

@@ -25,6 +25,8 @@ type Source struct {
 	CacheDir string
 	// Offline forbids the network: all must be in the cache.
 	Offline bool
+	// Reindex parses the downloaded indexes anew, rather than reusing the result.
+	Reindex bool
 
 	once   sync.Once
 	opened *apt.Client
@@ -33,7 +35,7 @@ type Source struct {
 
 func (s *Source) client() (*apt.Client, error) {
 	s.once.Do(func() {
-		s.opened = &apt.Client{Offline: s.Offline, Mirrors: apt.Mirrors{
+		s.opened = &apt.Client{Offline: s.Offline, Reindex: s.Reindex, Mirrors: apt.Mirrors{
 			Main:     strings.TrimSpace(s.Mirror),
 			Security: strings.TrimSpace(s.SecurityMirror),
 			Snapshot: strings.TrimSpace(s.SnapshotMirror),

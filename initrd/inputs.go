@@ -41,7 +41,8 @@ func obtain(ctx context.Context, opts Options, name, pkg string) (*inputs, error
 		}
 		progress.Notef(ctx, "%q is not a supported release of Debian: the %s comes from %s, and from Debian's default mirror", opts.Suite, name, base.Suite)
 		source = &builder.Source{
-			SecurityMirror: source.SecurityMirror, SnapshotMirror: source.SnapshotMirror, CacheDir: source.CacheDir, Offline: source.Offline,
+			SecurityMirror: source.SecurityMirror, SnapshotMirror: source.SnapshotMirror,
+			CacheDir: source.CacheDir, Offline: source.Offline, Reindex: source.Reindex,
 		}
 	}
 	recipe := &recipes.Recipe{

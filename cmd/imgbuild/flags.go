@@ -45,6 +45,7 @@ func addBuildFlags(cmd *cobra.Command) *buildFlags {
 		} {
 			*value = cmp.Or(*value, os.Getenv(variable))
 		}
+		b.source.Reindex = b.rebuild
 		if b.out == "" {
 			return cli.Usagef("--out needs a directory")
 		}

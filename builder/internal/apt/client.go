@@ -30,6 +30,8 @@ type Client struct {
 	Mirrors Mirrors
 	// Offline makes the client answer from the cache alone.
 	Offline bool
+	// Reindex makes it parse each index anew, rather than take the result from the cache.
+	Reindex bool
 
 	mu     sync.Mutex
 	suites map[suiteID][]*index

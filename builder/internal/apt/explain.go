@@ -25,10 +25,21 @@ type obstacle struct {
 	other     *choice
 }
 
+// wantedAnother reports whether another version of the named package than the
+// chosen one would have met the goal.
+func (d *deadEnd) wantedAnother(name string) bool {
+	return slices.ContainsFunc(d.obstacles, func(o obstacle) bool {
+		return o.candidate.Name == name && o.other != nil && o.other.Name == name
+	})
+}
+
 // explain describes the dead end as a chain from a requested package.
 func (d *deadEnd) explain(catalog *Catalog) error {
 	chain := d.goal.chain()
 	lines := []string{fmt.Sprintf("cannot install %q:", chain[0].need[0].name)}
+	if kept := chain[0].installed; kept != nil {
+		lines[0] = fmt.Sprintf("cannot keep or upgrade %q, which the parent recipe installs:", kept.Name)
+	}
 	for _, g := range chain[1:] {
 		lines = append(lines, fmt.Sprintf("%s needs %s", g.owner.Package, g.need))
 	}
@@ -43,8 +54,8 @@ func (d *deadEnd) explain(catalog *Catalog) error {
 		lines = append(lines, o.String())
 		if o.other == nil {
 			remedy = "tell the repository's owner, or pin another version as NAME=VERSION"
-		} else if o.other.installed {
-			remedy = "a recipe cannot upgrade or remove what its parent installed: ask for this in the parent, or in a recipe that extends none"
+		} else if o.other.goal.installed != nil {
+			remedy = "a recipe cannot downgrade or remove what its parent installed: ask for this in the parent, or in a recipe that extends none"
 		}
 	}
 	return hint.Wrap(errors.New(strings.Join(lines, "\n  ")), "%s", remedy)
@@ -72,7 +83,7 @@ func (o obstacle) String() string {
 
 // origin says why a package was chosen.
 func (c *choice) origin() string {
-	if c.installed {
+	if c.goal.installed == c.Package {
 		return "which the parent recipe installs"
 	}
 	var names []string
@@ -82,6 +93,8 @@ func (c *choice) origin() string {
 	switch {
 	case len(names) > 0:
 		return "which is needed by " + strings.Join(names, " -> ")
+	case c.goal.installed != nil:
+		return "which upgrades the parent recipe's version"
 	case c.essential:
 		return "which is essential"
 	}

@@ -17,7 +17,8 @@ import (
 type Request struct {
 	// Packages are names, each perhaps pinned as NAME=VERSION.
 	Packages []string
-	// Installed are the packages of the parent layers. They stay as they are.
+	// Installed are the packages of the parent layers. None is removed, and
+	// each keeps its version unless the request needs a newer one.
 	Installed []*Package
 	// Inherited is how many of the catalog's repositories the parents had.
 	Inherited int
@@ -27,8 +28,8 @@ type Request struct {
 	Bare bool
 }
 
-// Resolve returns the packages to add to the installed ones, sorted by name:
-// those requested, the essential set, and what these depend on.
+// Resolve returns the packages to add to the installed ones, or to upgrade them
+// with, sorted by name: those requested, the essential set, and what these need.
 func Resolve(ctx context.Context, catalog *Catalog, request Request) ([]*Package, error) {
 	roots, err := request.roots(catalog)
 	if err != nil {
@@ -50,7 +51,7 @@ func Resolve(ctx context.Context, catalog *Catalog, request Request) ([]*Package
 	}
 	var added []*Package
 	for _, c := range s.chosen {
-		if !c.installed {
+		if c.Package != c.goal.installed {
 			added = append(added, c.Package)
 		}
 	}
@@ -90,7 +91,7 @@ func (request Request) root(catalog *Catalog, text string) (root relation, err e
 		return root, request.checkVirtual(catalog, root)
 	}
 	// To ask for a package that one of the layer's own repositories has is to
-	// ask for that version. Keeping a parent's older one would go unnoticed.
+	// ask for that version, even if a parent has installed an older one.
 	best := versions[0]
 	installed := slices.ContainsFunc(request.Installed, func(p *Package) bool { return p.Name == name })
 	if installed && !pinned && best.Repository >= request.Inherited {

@@ -100,6 +100,31 @@ func TestResolveExplains(t *testing.T) {
 	}
 }
 
+func TestResolveOnAParent(t *testing.T) {
+	parent := []string{"app 1; Depends: lib (= 1)", "lib 1", "node 1", "npm 1", "old 2", "other 1"}
+	catalog := catalogOf(t, append(parent, "app 2; Depends: lib (= 2), extra", "lib 2", "extra 1", "other 2", "old 1", "node 2; Conflicts: npm",
+		"either 1; Depends: lib (>= 2) | extra", "modern 1; Depends: lib (>= 2)", "strict 1; Breaks: other (<< 2)")...)
+	installed, err := Resolve(t.Context(), catalogOf(t, parent...), Request{Packages: strings.Fields("app node npm old other")})
+	must(t, err)
+	for request, want := range map[string]string{
+		"other":  "",
+		"either": "either=1 extra=1",
+		"modern": "app=2 extra=1 lib=2 modern=1",
+		"strict": "other=2 strict=1",
+		"old=1":  "cannot install \"old\":\n  old 1 cannot replace old 2, which the parent recipe installs",
+		"node=2": "cannot keep or upgrade \"npm\", which the parent recipe installs:\n  npm 1 conflicts with node 2, which upgrades the parent recipe's version",
+	} {
+		added, err := Resolve(t.Context(), catalog, Request{Packages: []string{request}, Installed: installed, Inherited: 1})
+		got := strings.Join(pins(added), " ")
+		if err != nil {
+			got = err.Error()
+		}
+		if got != want {
+			t.Errorf("%s gives %q, want %q", request, got, want)
+		}
+	}
+}
+
 func TestResolveBare(t *testing.T) {
 	catalog := catalogOf(t, "meta 2; Depends: image (= 2)", "image 2; Depends: kmod", "kmod 1", "bash 1; Essential: yes")
 	got, err := Resolve(t.Context(), catalog, Request{Packages: []string{"meta"}, Bare: true})

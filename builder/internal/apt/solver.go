@@ -25,20 +25,17 @@ type solver struct {
 	bare          bool
 	onlyPreferred bool
 
-	chosen    map[string]*choice
-	offered   map[string][]*choice // by each name that they have or provide
-	excluders map[string][]*choice // by each name that they conflict with
-	forced    queue
-	open      queue
-	learned   map[*Package][]*conflict
-	steps     int
+	selection
+	forced  queue
+	open    queue
+	learned map[*Package][]*conflict
+	steps   int
 }
 
 // A choice is a package in the solution, and the goal that brought it there.
 type choice struct {
 	*Package
-	goal      *goal
-	installed bool
+	goal *goal
 }
 
 // A goal is a requirement of a chosen package, or with no owner, of the request.
@@ -46,12 +43,15 @@ type goal struct {
 	owner      *choice
 	need       requirement
 	candidates []*Package
+	// installed is set if the goal is to keep this package, or else to upgrade it.
+	installed *Package
 }
 
 // A conflict is a set of packages that no solution contains.
 type conflict struct {
 	culprits map[*Package]bool
-	// example is the dead end that the most preferred choices led to.
+	// example is the dead end that the most preferred choices led to, unless
+	// that only shows that another version had to be tried.
 	example *deadEnd
 }
 
@@ -60,17 +60,23 @@ type conflict struct {
 type queue []*goal
 
 func newSolver(catalog *Catalog, request Request, roots []requirement) *solver {
-	s := &solver{
-		catalog: catalog, bare: request.Bare, chosen: map[string]*choice{},
-		offered: map[string][]*choice{}, excluders: map[string][]*choice{}, learned: map[*Package][]*conflict{},
-	}
+	s := &solver{catalog: catalog, bare: request.Bare, selection: newSelection(), learned: map[*Package][]*conflict{}}
+	// These choices come first, and so are the last to be revised.
 	for _, p := range request.Installed {
-		s.add(&choice{Package: p, installed: true})
+		s.forced = append(s.forced, keeping(catalog, p))
 	}
 	for _, root := range roots {
 		s.require(nil, root)
 	}
 	return s
+}
+
+// keeping returns the goal of having p, or failing that a newer version.
+func keeping(catalog *Catalog, p *Package) *goal {
+	g := &goal{need: requirement{{name: p.Name, real: true}}, installed: p}
+	newer := catalog.candidates(requirement{{name: p.Name, operator: ">>", version: p.version, real: true}})
+	g.candidates = append([]*Package{p}, newer...)
+	return g
 }
 
 // solve meets all open goals, or returns why the choices so far rule that out.
@@ -85,7 +91,7 @@ func (s *solver) solve(ctx context.Context) (*conflict, error) {
 	}
 	end := &deadEnd{goal: g}
 	for _, p := range g.candidates {
-		if s.onlyPreferred && !s.catalog.preferred(p) {
+		if s.onlyPreferred && p != g.installed && !s.catalog.preferred(p) {
 			continue
 		}
 		if obstacle, blocked := s.obstacleTo(p); blocked {
@@ -101,11 +107,11 @@ func (s *solver) solve(ctx context.Context) (*conflict, error) {
 		}
 		maps.Copy(failure.culprits, below.culprits)
 		delete(failure.culprits, p)
-		if failure.example == nil {
+		if failure.example == nil || failure.example.wantedAnother(p.Name) {
 			failure.example = below.example
 		}
 	}
-	if failure.example == nil {
+	if failure.example == nil || len(end.obstacles) > 0 && failure.example.wantedAnother(end.obstacles[0].candidate.Name) {
 		failure.example = end
 	}
 	return failure, nil
@@ -157,7 +163,7 @@ func (s *solver) require(owner *choice, need requirement) {
 	if s.met(need) {
 		return
 	}
-	g := &goal{owner, need, s.catalog.candidates(mergedUsrFirst(need))}
+	g := &goal{owner: owner, need: need, candidates: s.catalog.candidates(mergedUsrFirst(need))}
 	if slices.ContainsFunc(g.candidates, func(p *Package) bool { return p.Name != g.candidates[0].Name }) {
 		s.open = append(s.open, g)
 	} else {
@@ -184,57 +190,4 @@ func (s *solver) nextGoal() *goal {
 		}
 	}
 	return nil
-}
-
-func (s *solver) met(need requirement) bool {
-	return slices.ContainsFunc(need, func(r relation) bool {
-		return slices.ContainsFunc(s.offered[r.name], func(c *choice) bool { return r.metBy(c.Package) })
-	})
-}
-
-// obstacleTo returns what keeps p from joining the chosen packages. As p is not
-// among them yet, a conflict with a name that it provides excludes only others.
-func (s *solver) obstacleTo(p *Package) (obstacle, bool) {
-	if p.defect != nil {
-		return obstacle{candidate: p}, true
-	}
-	if other := s.chosen[p.Name]; other != nil {
-		return obstacle{p, other}, true
-	}
-	for _, r := range p.excludes {
-		for _, other := range s.offered[r.name] {
-			if r.covers(other.Package) {
-				return obstacle{p, other}, true
-			}
-		}
-	}
-	for _, name := range p.names() {
-		for _, other := range s.excluders[name] {
-			if slices.ContainsFunc(other.excludes, func(r relation) bool { return r.covers(p) }) {
-				return obstacle{p, other}, true
-			}
-		}
-	}
-	return obstacle{}, false
-}
-
-func (s *solver) add(c *choice) {
-	s.chosen[c.Name] = c
-	for _, name := range c.names() {
-		s.offered[name] = append(s.offered[name], c)
-	}
-	for _, r := range c.excludes {
-		s.excluders[r.name] = append(s.excluders[r.name], c)
-	}
-}
-
-// remove undoes the latest add.
-func (s *solver) remove(c *choice) {
-	delete(s.chosen, c.Name)
-	for _, name := range c.names() {
-		s.offered[name] = s.offered[name][:len(s.offered[name])-1]
-	}
-	for _, r := range c.excludes {
-		s.excluders[r.name] = s.excluders[r.name][:len(s.excluders[r.name])-1]
-	}
 }

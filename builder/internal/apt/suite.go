@@ -54,10 +54,7 @@ func (c *Client) readSuite(ctx context.Context, s suite) ([]*index, error) {
 	}
 	// Only now, so that the cache never holds a release without its indexes.
 	if !c.Offline {
-		_, err = c.Cache.Remember(string(s.id()), func(w io.Writer) error {
-			_, err := w.Write(text)
-			return err
-		})
+		err = c.Cache.Keep(string(s.id()), text)
 	}
 	return indexes, err
 }
@@ -117,6 +114,10 @@ func fetchRelease(ctx context.Context, dir string, key []byte) ([]byte, error) {
 // readIndex reads the Packages file in dir, in the first form that the release
 // lists and the mirror at base has.
 func (c *Client) readIndex(ctx context.Context, base string, r *release, dir string) (*index, error) {
+	derive := c.Cache.Derive
+	if c.Reindex {
+		derive = c.Cache.Remember
+	}
 	var missing error
 	for _, compression := range compressions {
 		name := path.Join(dir, "Packages"+compression)
@@ -129,7 +130,7 @@ func (c *Client) readIndex(ctx context.Context, base string, r *release, dir str
 			algorithm, hex := want.digest.Split()
 			addresses = append([]string{join(base, path.Join(dir, "by-hash", strings.ToUpper(algorithm), hex))}, addresses...)
 		}
-		condensed, err := c.Cache.Derive(condensedFormat+" "+string(want.digest), func(w io.Writer) error {
+		condensed, err := derive(condensedFormat+" "+string(want.digest), func(w io.Writer) error {
 			download, ok := c.Cache.Get(want.digest)
 			if !ok && c.Offline {
 				return errOffline

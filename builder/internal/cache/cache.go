@@ -18,14 +18,20 @@ import (
 	"github.com/hatchery/hatchery/internal/hint"
 )
 
-// abandonedAfter is how long an unfinished file must lie untouched before it
-// is taken for the remains of a killed build.
-const abandonedAfter = 6 * time.Hour
+// How long files must lie untouched before they are removed. Downloads never
+// are, since the archive may no longer have them.
+const (
+	// abandonedAfter is for unfinished files: the remains of a killed build.
+	abandonedAfter = 6 * time.Hour
+	// staleAfter is for what can be made again.
+	staleAfter = 14 * 24 * time.Hour
+)
 
 // A Cache is a directory. It is safe for concurrent use, by processes too.
 // The files whose paths it returns must not be changed.
 type Cache struct {
-	dir string
+	dir     string
+	partial string // where files are written, before they get their names
 }
 
 // Open returns the cache in dir, or the user's if dir is empty. It creates
@@ -44,26 +50,29 @@ func Open(dir string) (*Cache, error) {
 	}
 	// The directory is the user's to choose, so everything lies below a name
 	// of our own, which is also the version of the layout.
-	c := &Cache{filepath.Join(dir, "hatchery-v1")}
-	c.sweep()
+	dir = filepath.Join(dir, "hatchery-v1")
+	c := &Cache{dir, filepath.Join(dir, "partial")}
+	sweep(c.partial, abandonedAfter)
+	sweep(filepath.Join(c.made().dir, "sha256"), staleAfter)
 	return c, nil
 }
 
 // Dir returns the directory that holds everything in the cache.
 func (c *Cache) Dir() string { return c.dir }
 
-func (c *Cache) partialDir() string { return filepath.Join(c.dir, "partial") }
+// made returns the part of the cache for what is made rather than downloaded.
+func (c *Cache) made() *Cache { return &Cache{filepath.Join(c.dir, "made"), c.partial} }
 
 func (c *Cache) path(d Digest) string {
 	algorithm, hex := d.Split()
 	return filepath.Join(c.dir, algorithm, hex)
 }
 
-func (c *Cache) sweep() {
-	entries, _ := os.ReadDir(c.partialDir())
+func sweep(dir string, after time.Duration) {
+	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > abandonedAfter {
-			_ = os.Remove(filepath.Join(c.partialDir(), entry.Name()))
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > after {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
 		}
 	}
 }
@@ -122,10 +131,10 @@ func (c *Cache) store(want Digest, fill func(io.Writer) error) (Digest, error) {
 
 // writePartial does not sync: a file that a power cut tears fails its digest.
 func (c *Cache) writePartial(fill func(io.Writer) error) (string, error) {
-	if err := os.MkdirAll(c.partialDir(), 0o755); err != nil {
+	if err := os.MkdirAll(c.partial, 0o755); err != nil {
 		return "", unwritable(err)
 	}
-	f, err := os.CreateTemp(c.partialDir(), "")
+	f, err := os.CreateTemp(c.partial, "")
 	if err != nil {
 		return "", unwritable(err)
 	}

@@ -125,18 +125,33 @@ func TestConcurrentBuilds(t *testing.T) {
 	builds.Wait()
 }
 
-func TestRemainsAreSwept(t *testing.T) {
+func TestSweep(t *testing.T) {
 	dir := t.TempDir()
 	c := open(t, dir)
-	running := holds(t, "ab")(c.writePartial(writing("ab", nil)))
-	killed := holds(t, "a")(c.writePartial(writing("a", nil)))
-	if err := os.Chtimes(killed, time.Time{}, time.Now().Add(-2*abandonedAfter)); err != nil {
+	aged := func(path string) string {
+		if err := os.Chtimes(path, time.Time{}, time.Now().Add(-2*staleAfter)); err != nil {
+			t.Fatal(err)
+		}
+		return path
+	}
+	if err := c.Keep("release", []byte("kept")); err != nil {
 		t.Fatal(err)
 	}
+	kept, _ := c.Recall("release")
+	stays := map[string]bool{
+		holds(t, "running")(c.writePartial(writing("running", nil))):     true,
+		aged(holds(t, "killed")(c.writePartial(writing("killed", nil)))): false,
+		aged(holds(t, "abc")(c.Put(abc256, writing("abc", nil)))):        true,
+		aged(holds(t, "kept")(kept, nil)):                                true,
+		aged(holds(t, "used")(c.Remember("used", writing("used", nil)))): true,
+		aged(holds(t, "idle")(c.Remember("idle", writing("idle", nil)))): false,
+	}
+	c.Recall("used")
 	open(t, dir)
-	holds(t, "ab")(running, nil)
-	if _, err := os.Stat(killed); !errors.Is(err, fs.ErrNotExist) {
-		t.Errorf("the old file is still there (%v)", err)
+	for path, want := range stays {
+		if content, err := os.ReadFile(path); (err == nil) != want {
+			t.Errorf("%s holds %q (%v); should it stay: %v", path, content, err, want)
+		}
 	}
 }
 

@@ -6,44 +6,68 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"time"
 )
 
 func (c *Cache) keyPath(key string) string {
 	return filepath.Join(c.dir, "keys", fmt.Sprintf("%x", sha256.Sum256([]byte(key))))
 }
 
-// Recall returns the path of what was last remembered under key, if it is
-// there and intact.
+// Recall returns the path of what was last remembered or kept under key, if it
+// is there and intact.
 func (c *Cache) Recall(key string) (path string, ok bool) {
 	digest, err := os.ReadFile(c.keyPath(key))
 	if err != nil {
 		return "", false
 	}
-	return c.Get(Digest(digest))
+	if path, ok = c.made().Get(Digest(digest)); !ok {
+		return c.Get(Digest(digest))
+	}
+	_ = os.Chtimes(path, time.Time{}, time.Now()) // still in use
+	return path, true
 }
 
 // Remember stores what fill writes under key, and returns its path. If fill
-// fails, the key keeps what it had.
+// fails, the key keeps what it had. What is not recalled for two weeks is forgotten.
 func (c *Cache) Remember(key string, fill func(io.Writer) error) (string, error) {
-	digest, err := c.store("", fill)
+	digest, err := c.made().store("", fill)
+	if err == nil {
+		err = c.point(key, digest)
+	}
 	if err != nil {
 		return "", err
 	}
-	partial, err := c.writePartial(func(w io.Writer) error {
-		_, err := io.WriteString(w, string(digest))
-		return err
-	})
+	return c.made().path(digest), nil
+}
+
+// Keep stores a download under key, for good.
+func (c *Cache) Keep(key string, content []byte) error {
+	digest, err := c.store("", filling(content))
 	if err != nil {
-		return "", err
+		return err
+	}
+	return c.point(key, digest)
+}
+
+func (c *Cache) point(key string, digest Digest) error {
+	partial, err := c.writePartial(filling([]byte(digest)))
+	if err != nil {
+		return err
 	}
 	defer os.Remove(partial)
-	if err := publish(partial, c.keyPath(key)); err != nil {
-		// As in store: another build may have said the same, and be reading it.
-		if path, _ := c.Recall(key); path != c.path(digest) {
-			return "", err
-		}
+	err = publish(partial, c.keyPath(key))
+	// As in store: another build may have said the same, and be reading it.
+	if current, _ := os.ReadFile(c.keyPath(key)); Digest(current) == digest {
+		return nil
 	}
-	return c.path(digest), nil
+	return err
+}
+
+func filling(content []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	}
 }
 
 // Derive is [Cache.Recall], or failing that [Cache.Remember]. The key must
