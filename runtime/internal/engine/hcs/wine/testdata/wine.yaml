@@ -12,3 +12,6 @@ exclude:
   - /usr/lib/x86_64-linux-gnu/libLLVM*
   - /usr/lib/x86_64-linux-gnu/libgallium*
   - /usr/lib/x86_64-linux-gnu/libz3*
+files:
+  - {path: /etc/hosts, content: "127.0.0.1 localhost\n::1 localhost\n"}
+  - {path: /etc/resolv.conf, content: "# The host's is mounted here.\n"}
