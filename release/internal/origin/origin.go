@@ -89,21 +89,24 @@ func (o *Origin) ReadAll(ctx context.Context, name string, limit int64) ([]byte,
 }
 
 // openFile is [Reader.connect] for a directory.
-func (r *Reader) openFile(offset int64) error {
+func (r *Reader) openFile(offset, until int64) error {
 	f, err := os.Open(filepath.Join(r.origin.dir, r.name))
 	if errors.Is(err, os.ErrNotExist) {
 		return ErrMissing
 	} else if err != nil {
 		return err
 	}
-	r.body, r.next, r.end = f, offset, r.size
 	info, err := f.Stat()
 	if err != nil {
-		return err
+		return errors.Join(err, f.Close())
 	}
-	if err := r.checkSize(info.Size()); err != nil {
-		return err
+	if until == unknown {
+		until = info.Size()
 	}
-	_, err = f.Seek(offset, io.SeekStart)
-	return err
+	r.next, r.end = offset, until
+	r.body = struct {
+		io.Reader
+		io.Closer
+	}{io.NewSectionReader(f, offset, until-offset), f}
+	return r.checkSize(info.Size())
 }

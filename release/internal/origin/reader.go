@@ -98,7 +98,7 @@ func (r *Reader) read(p []byte, offset, until int64) (int, error) {
 func (r *Reader) connect(offset, until int64) error {
 	r.Close()
 	if r.origin.base == nil {
-		return r.openFile(offset)
+		return r.openFile(offset, until)
 	}
 	return r.request(offset, until)
 }

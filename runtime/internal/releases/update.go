@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -77,7 +78,9 @@ func (c *Cache) choose(m release.Manifest, previous *record, req request) ([]Fil
 		wanted := slices.Contains(req.required, f.Name) || slices.Contains(req.optional, f.Name)
 		if !wanted && previous != nil {
 			// What boots without a network now must still do so afterwards.
-			_, wanted = c.cached(previous.Manifest, f.Name)
+			old, _ := c.cached(previous.Manifest, f.Name)
+			_, err := os.Stat(old.Path)
+			wanted = err == nil
 		}
 		if !wanted {
 			continue
