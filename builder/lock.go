@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -38,7 +39,7 @@ type Lock struct {
 	// Layers has an entry for each recipe of the chain, the oldest first.
 	Layers []LockedLayer `json:"layers"`
 	// Packages are sorted by layer, and then by name. One that a later layer
-	// upgrades is listed for both, and the image has the last.
+	// upgrades is listed for both, and [Lock.Installed] leaves out the first.
 	Packages []LockedPackage `json:"packages"`
 }
 
@@ -67,6 +68,16 @@ type LockedPackage struct {
 	Size int64  `json:"size"`
 	// Digest is "sha256:" or "sha512:", and the hash in hex.
 	Digest string `json:"digest"`
+}
+
+// Installed returns the packages that the finished image has: all but those
+// that a later layer upgrades.
+func (l *Lock) Installed() []LockedPackage {
+	last := map[string]int{}
+	for _, p := range l.Packages {
+		last[p.Name] = max(last[p.Name], p.Layer)
+	}
+	return slices.DeleteFunc(slices.Clone(l.Packages), func(p LockedPackage) bool { return p.Layer < last[p.Name] })
 }
 
 // ReadLock reads a lock file of up to 64 MiB.

@@ -112,7 +112,7 @@ func TestChildUpgradesItsParent(t *testing.T) {
 	for _, p := range lock.Packages {
 		got = append(got, fmt.Sprint(p.Layer, " ", p.Name, " ", p.Version))
 	}
-	if diff := cmp.Diff([]string{"0 editor 1.0", "0 less 1.0", "0 shell 1.0", "1 editor 2.0"}, got); diff != "" {
+	if diff := cmp.Diff([]string{"0 editor 1.0", "0 less 1.0", "0 shell 1.0", "1 editor 2.0"}, got) + cmp.Diff(lock.Packages[1:], lock.Installed()); diff != "" {
 		t.Error(diff)
 	}
 

@@ -103,19 +103,20 @@ func TestAgainstApt(t *testing.T) {
 	}
 
 	for name, request := range map[string][]string{
-		"essential only":     nil,
-		"base":               gui.Parent.Packages,
-		"desktop":            slices.Concat(gui.Parent.Packages, gui.Packages),
-		"compilers":          {"build-essential", "clang", "cmake", "golang", "rustc", "cargo"},
-		"versioned provides": {"librust-tokio-dev", "libghc-aeson-dev", "libtest-simple-perl"},
-		"Multi-Arch any":     {"python3-numpy", "python3-pip", "ruby-full"},
-		"java":               {"default-jdk-headless", "maven"},
-		"servers":            {"postgresql", "nginx", "redis-server", "openssh-server"},
-		"default provider":   {"bsd-mailx"},
-		"chosen provider":    {"bsd-mailx", "postfix", "gawk"},
-		"other init":         {"init", "sysvinit-core"},
-		"kernel":             {"linux-image-amd64"},
-		"tex":                {"texlive-latex-extra", "pandoc"},
+		"essential only":      nil,
+		"base":                gui.Parent.Packages,
+		"desktop":             slices.Concat(gui.Parent.Packages, gui.Packages),
+		"compilers":           {"build-essential", "clang", "cmake", "golang", "rustc", "cargo"},
+		"versioned provides":  {"librust-tokio-dev", "libghc-aeson-dev", "libtest-simple-perl"},
+		"Multi-Arch any":      {"python3-numpy", "python3-pip", "ruby-full"},
+		"qualified conflicts": {"gobjc-multilib"},
+		"java":                {"default-jdk-headless", "maven"},
+		"servers":             {"postgresql", "nginx", "redis-server", "openssh-server"},
+		"default provider":    {"bsd-mailx"},
+		"chosen provider":     {"bsd-mailx", "postfix", "gawk"},
+		"other init":          {"init", "sysvinit-core"},
+		"kernel":              {"linux-image-amd64"},
+		"tex":                 {"texlive-latex-extra", "pandoc"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -33,8 +33,11 @@ func parseRequirements(text, architecture string) ([]requirement, error) {
 		var need requirement
 		for _, one := range alternatives.Possibilities {
 			r := relation{name: one.Name}
-			if one.Arch != nil && one.Arch.CPU != architecture && one.Arch.CPU != "native" {
-				r.qualifier = one.Arch.CPU
+			if one.Arch != nil {
+				// By the whole name: x32 has the processor of amd64, yet is foreign to it.
+				if name := one.Arch.String(); name != architecture && name != "native" {
+					r.qualifier = name
+				}
 			}
 			if one.Version != nil {
 				r.operator = one.Version.Operator

@@ -35,6 +35,9 @@ func TestResolve(t *testing.T) {
 		{"a virtual package, and its provider", "v b", []string{"a 1; Provides: v", "b 1; Provides: v"}, "b=1"},
 		{"any needs consent", "a", []string{"a 1; Depends: b:any | c:any", "b 1", "c 1; Multi-Arch: allowed"}, "a=1 c=1"},
 		{"qualifiers", "a c", []string{"a 1; Depends: c:i386 | b:amd64; Conflicts: c:i386", "b 1", "c 1"}, "a=1 b=1 c=1"},
+		{"other architectures on the same processor", "a b", []string{
+			"a 1; Depends: c:x32 | d:native; Conflicts: b:x32, b:musl-linux-amd64, b:hurd-amd64", "b 1", "c 1", "d 1",
+		}, "a=1 b=1 d=1"},
 		{"other architectures", "a", []string{"a 1; Architecture: all", "a 2; Architecture: arm64"}, "a=1"},
 		{"a conflict with what it provides", "a", []string{"a 1; Provides: mta; Conflicts: mta"}, "a=1"},
 		{"a versioned conflict spares a plain provider", "a b", []string{"a 1; Breaks: v (<< 2)", "b 1; Provides: v"}, "a=1 b=1"},
