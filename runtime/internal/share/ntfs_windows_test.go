@@ -17,8 +17,25 @@ func TestCaseIsIgnoredAndKept(t *testing.T) {
 	f.wantMode("README", wire.Regular|0o700)
 	equal(t, "id", f.stat(f.walk("README")).ID, f.stat(f.walk("readme")).ID)
 	f.fails(wire.EEXIST, wire.Tmkdir, top, "readme", uint32(0o755), noGroup)
+	equal(t, "name", f.list(".")["Readme"].name, "Readme")
+}
+
+// hostLists reports whether the share's only entry has exactly that name.
+func (f *fixture) hostLists(name string) bool {
+	entries, err := os.ReadDir(f.dir)
+	must(f.t, err)
+	return len(entries) == 1 && entries[0].Name() == name
+}
+
+func TestRenameOfCaseAlone(t *testing.T) {
+	f := newFixture(t, false)
+	f.create(top, "readme", 0o700, "text")
+	must(t, os.Rename(f.host("readme"), f.host("Readme")))
+	if !f.hostLists("Readme") {
+		t.Skip("this system, like Wine, ignores such a rename")
+	}
 	f.ok(wire.Trenameat, top, "Readme", top, "README")
-	equal(t, "name", f.list(".")["README"].name, "README")
+	equal(t, "renamed", f.hostLists("README"), true)
 	f.wantMode("README", wire.Regular|0o700)
 }
 
@@ -36,10 +53,11 @@ func TestFileThatAHostProgramHasLocked(t *testing.T) {
 
 func TestNameTooLongForLinuxIsLeftOut(t *testing.T) {
 	f := newFixture(t, false)
-	f.hostWrite("short", "")
-	if err := os.WriteFile(f.host(strings.Repeat("語", 86)), nil, 0o644); err != nil {
-		t.Skipf("this volume, like Wine's, limits names by bytes: %v", err)
+	long := strings.Repeat("語", 86)
+	if err := os.WriteFile(f.host(long), nil, 0o644); err != nil || !f.hostLists(long) {
+		t.Skip("this system, like Wine, limits names by their bytes")
 	}
+	f.hostWrite("short", "")
 	equal(t, "entries", len(f.list(".")), 1)
 }
 
