@@ -13,7 +13,12 @@ const (
 	// AgentPath is the agent itself, which doubles as the commands "sftp",
 	// "pack" and "unpack" that the host runs for file transfers.
 	AgentPath = "/run/hatchery/agent"
+	// BusyboxPath is the initramfs's busybox, which serves in any image.
+	BusyboxPath = "/run/hatchery/busybox"
 )
+
+// ClockTolerance is how far the guest lets its clock differ from [Request.Clock].
+const ClockTolerance = time.Second
 
 // A Request opens a stream, always from the host. Exactly one field is set.
 type Request struct {
