@@ -122,13 +122,13 @@ func encodeMode(m fs.FileMode) uint16 {
 }
 
 // encodeTime splits a time into signed seconds, and nanoseconds above two bits
-// that count the seconds' overflows. That reaches from 1901 to 2446, and other
-// times are clamped. The zero time stands for 1970.
+// that count the seconds' overflows. Times are clamped to the years 1901 to
+// 2310: e2fsck takes later ones for a mistake. The zero time stands for 1970.
 func encodeTime(t time.Time) (seconds, extra uint32) {
 	if t.IsZero() {
 		return 0, 0
 	}
-	s := min(max(t.Unix(), math.MinInt32), math.MaxInt32+3<<32)
+	s := min(max(t.Unix(), math.MinInt32), math.MaxInt32+2<<32)
 	return uint32(s), uint32((s-int64(int32(s)))>>32) | uint32(t.Nanosecond())<<2
 }
 

@@ -64,6 +64,11 @@ func newLayout(size, inodes int64) *layout {
 
 func (l *layout) descriptorBlocks() int64 { return divUp(l.groups, groupsPerBlock) }
 
+// overhead returns the number of blocks that can never hold a file.
+func (l *layout) overhead() int64 {
+	return int64(len(l.supers))*l.supers[0].count + l.groups*(2+l.inodesPerGroup/inodesPerBlock) + l.journalBlocks
+}
+
 // hasSuper reports whether a group begins with a superblock: 0, 1 and the
 // powers of 3, 5 and 7 do.
 func hasSuper(group int64) bool {

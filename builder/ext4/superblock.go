@@ -56,7 +56,9 @@ type superblock struct {
 	_                [16]byte // RAID, multiple mount protection
 	LogGroupsPerFlex uint8
 	ChecksumType     uint8
-	_                [250]byte // statistics, snapshots, errors, quota, encryption
+	_                [210]byte // statistics, snapshots, errors, quota
+	OverheadBlocks   uint32    // unless it is right, mounting rewrites every backup
+	_                [36]byte  // encryption
 	ChecksumSeed     crc
 	_                [392]byte
 	Checksum         crc
@@ -75,9 +77,9 @@ const (
 	journalBackupMap  = 1
 	mountXattrsAndACL = 0x4 | 0x8
 
-	// With groups this many to a flex group, the kernel keeps new directories
-	// together rather than spreading them, which would cost a VHDX blocks.
-	logGroupsPerFlex = 8
+	// A flex group must not span blocks of descriptors: growing such a
+	// filesystem online, Linux 6.12 writes their backups to the wrong places.
+	logGroupsPerFlex = 4
 )
 
 // Features that any implementation may ignore.
@@ -137,7 +139,7 @@ func (w *writer) superblock(uuid [16]byte, freeBlocks int64) superblock {
 		UUID: uuid, ChecksumType: checksumCRC32C, ChecksumSeed: w.seed,
 		WriteTime: now, CheckTime: now, CreationTime: now,
 
-		BlocksLo: uint32(w.blocks), FreeBlocksLo: uint32(freeBlocks),
+		BlocksLo: uint32(w.blocks), FreeBlocksLo: uint32(freeBlocks), OverheadBlocks: uint32(w.overhead()),
 		LogBlockSize: 2, LogClusterSize: 2, BlocksPerGroup: blocksPerGroup, ClustersPerGroup: blocksPerGroup,
 		DescriptorSize: descriptorSize, LogGroupsPerFlex: logGroupsPerFlex,
 

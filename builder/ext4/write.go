@@ -55,10 +55,9 @@ func Write(ctx context.Context, disk io.WriterAt, t *tree.Tree, options Options)
 	if err := options.Validate(); err != nil {
 		return uuid, err
 	}
-	// The seeds do not follow a derived UUID, which is known only at the end.
-	seeds := sha256.Sum256(options.UUID[:])
-	w := &writer{options: options, seed: get[crc](seeds[16:])}
-	if w.plan, err = newPlan(t, get[hashSeed](seeds[:])); err != nil {
+	seeds := seedsOf(options.UUID)
+	w := &writer{options: options, seed: seeds.Checksum}
+	if w.plan, err = newPlan(t, seeds.Hash); err != nil {
 		return uuid, err
 	}
 	if w.layout, err = w.fit(ctx, options.Size); err != nil {
@@ -67,6 +66,17 @@ func Write(ctx context.Context, disk io.WriterAt, t *tree.Tree, options Options)
 	w.out = newOutput(disk)
 	uuid, err = w.write(ctx)
 	return uuid, cmp.Or(w.out.close(), err) // a failed disk also fails the file being stored
+}
+
+type seeds struct {
+	Hash     hashSeed
+	Checksum crc
+}
+
+// seedsOf takes the UUID of the options: a derived one is known only at the end.
+func seedsOf(uuid [16]byte) seeds {
+	sum := sha256.Sum256(uuid[:])
+	return get[seeds](sum[:])
 }
 
 type writer struct {
