@@ -3,6 +3,7 @@ package apt
 import (
 	"bytes"
 	"io"
+	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -68,6 +69,18 @@ func TestListedIndexThatIsNotServed(t *testing.T) {
 		"SHA512:", " " + zeros + " 9 main/binary-amd64/Packages.xz", " " + zeros + " 9 main/binary-all/Packages.xz",
 	}})
 	must(t, getHello(t, newClient(t), archive.Repository()))
+}
+
+func TestObjectStore(t *testing.T) {
+	archive := publishHello(t, debtest.Suite{Name: "./", Detached: true})
+	archive.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		refused := strings.Contains(r.RequestURI, "+") || archive.Get(r.URL.Path[1:]) == nil
+		if refused {
+			w.WriteHeader(http.StatusForbidden)
+		}
+		return refused
+	})
+	must(t, getHello(t, newClient(t), archive.Repository("./")))
 }
 
 func TestOneGoodSignatureIsEnough(t *testing.T) {

@@ -39,8 +39,9 @@ var (
 )
 
 var (
-	errNotFound = errors.New("not found")
-	errStalled  = errors.New("the server has stopped answering")
+	errNotFound  = errors.New("not found")
+	errWrongSize = errors.New("its size is wrong")
+	errStalled   = errors.New("the server has stopped answering")
 )
 
 // The two are apart so that no server can redirect to a local file.
@@ -94,8 +95,6 @@ func (c *Client) fetchBlob(ctx context.Context, want blob, addresses []string, c
 	}
 	return "", failure
 }
-
-var errWrongSize = errors.New("its size is wrong")
 
 // fetchSized copies a file that never changes to w. After a cut it goes on from
 // where it was.
@@ -186,11 +185,12 @@ func (t *transfer) attempt(ctx context.Context) error {
 			return backoff.Permanent(t.writeErr)
 		}
 		t.done += int64(n) - known
-		if errors.Is(err, io.EOF) {
+		switch {
+		case errors.Is(err, io.EOF):
 			return nil
-		} else if errors.Is(err, io.ErrUnexpectedEOF) {
+		case errors.Is(err, io.ErrUnexpectedEOF):
 			return fmt.Errorf("the reply is truncated after %d bytes", t.done)
-		} else if err != nil {
+		case err != nil:
 			return err
 		}
 	}
@@ -227,6 +227,8 @@ func refusal(reply *http.Response) error {
 	switch {
 	case status == http.StatusNotFound, status == http.StatusGone:
 		return backoff.Permanent(errNotFound)
+	case status == http.StatusForbidden: // which is what object stores say of a missing file
+		return backoff.Permanent(fmt.Errorf("%w, or forbidden: %w", errNotFound, err))
 	case status < http.StatusInternalServerError && status != http.StatusTooManyRequests && status != http.StatusRequestTimeout:
 		return backoff.Permanent(err)
 	}

@@ -82,7 +82,7 @@ func TestTransferRecovers(t *testing.T) {
 }
 
 func TestTransferGivesUp(t *testing.T) {
-	for status, tries := range map[int]int32{404: 1, 403: 1, 502: attempts} {
+	for status, tries := range map[int]int32{404: 1, 401: 1, 502: attempts} {
 		h := answer(status)
 		address, count := serveInTurn(t, "late", h, h, h, h, h)
 		_, err := fetchText(t.Context(), strings.Replace(address, "//", "//me:secret@", 1))
