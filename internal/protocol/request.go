@@ -61,6 +61,8 @@ type Root struct {
 	Hostname  string  `json:"hostname"`
 	MachineID string  `json:"machine_id"`
 	Network   Network `json:"network"`
+	// Env holds NAME=VALUE for every command, beside the network's.
+	Env []string `json:"env,omitempty"`
 }
 
 // A Share is a host directory, served over 9P.

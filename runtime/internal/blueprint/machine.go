@@ -16,6 +16,7 @@ type Machine struct {
 	Root    protocol.Root
 	Shares  []Share
 	Volumes []store.Volume
+	Desktop bool
 }
 
 // Upper is the disk that takes the root's writes. It is made anew for the machine.
@@ -24,7 +25,7 @@ func (m Machine) Upper() string { return m.Plan.Disks[m.Root.Upper].Path }
 // Guest returns the machine that the user works in.
 func (b Blueprint) Guest() Machine {
 	m := b.bare()
-	m.Shares, m.Root.Volatile = b.Shares, true
+	m.Shares, m.Desktop, m.Root.Volatile = b.Shares, b.Sandbox.ComputerUse, true
 	if b.Layer != "" {
 		m.Root.Layers = []int{m.attach(engine.Disk{Path: b.Layer, ReadOnly: true})}
 	}

@@ -101,6 +101,9 @@ func appendArchive(out io.Writer, path string) error {
 func (s *supervisor) furnish(ctx context.Context, m *machine, layout blueprint.Machine) error {
 	root := layout.Root
 	root.Network = s.network.Guest()
+	if layout.Desktop {
+		root.Env = s.desktopEnv()
+	}
 	if err := m.Call(ctx, protocol.Request{Root: &root}); err != nil {
 		return fmt.Errorf("cannot mount the root: %w", err)
 	}
@@ -115,7 +118,10 @@ func (s *supervisor) furnish(ctx context.Context, m *machine, layout blueprint.M
 			}
 		}()
 	}
-	return m.mountAll(ctx, layout.Shares, layout.Volumes)
+	if err := m.mountAll(ctx, layout.Shares, layout.Volumes); err != nil || !layout.Desktop {
+		return err
+	}
+	return s.startDesktop(ctx, m)
 }
 
 // withConsole adds what the guest said last, which is usually why it failed.

@@ -11,6 +11,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -75,7 +76,7 @@ func (s *session) answer(stream *net.UnixConn) {
 	case request.Exec != nil:
 		s.commands.RLock()
 		defer s.commands.RUnlock()
-		command.Serve(stream, *request.Exec, root.Network.Env)
+		command.Serve(stream, *request.Exec, slices.Concat(root.Env, root.Network.Env))
 		return
 	case request.Dial != nil:
 		relay(stream, *request.Dial)
