@@ -1,9 +1,10 @@
 // Package cache keeps downloads, and what is made from them, between builds.
 //
 // A file is named by its digest, appears only by a rename, and is hashed again
-// whenever it is asked for. Concurrent builds therefore need no lock, and
-// neither a crash nor a bad disk can make a later build use wrong bytes. What
-// has no digest in advance is found through a key: see [Cache.Derive].
+// whenever it is asked for. Concurrent builds therefore never wait for each
+// other's downloads, and neither a crash nor a bad disk can make a later build
+// use wrong bytes. What has no digest in advance is found through a key: see
+// [Cache.Derive].
 package cache
 
 import (
@@ -14,6 +15,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/hatchery/hatchery/internal/hint"
 )
@@ -92,6 +95,7 @@ func (c *Cache) Get(d Digest) (path string, ok bool) {
 	if _, err := io.Copy(m, f); err != nil || m.digest() != d {
 		return "", false
 	}
+	_ = os.Chtimes(f.Name(), time.Time{}, time.Now()) // keeps it from being swept
 	return f.Name(), true
 }
 
@@ -120,13 +124,10 @@ func (c *Cache) store(want Digest, fill func(io.Writer) error) (Digest, error) {
 	if want != "" && got != want {
 		return "", &MismatchError{got, want}
 	}
-	if err := publish(partial, c.path(got)); err != nil {
-		// Windows does not replace a file that another build has open.
-		if _, ok := c.Get(got); !ok {
-			return "", err
-		}
-	}
-	return got, nil
+	return got, c.publish(partial, c.path(got), func() bool {
+		_, ok := c.Get(got)
+		return ok
+	})
 }
 
 // writePartial does not sync: a file that a power cut tears fails its digest.
@@ -149,9 +150,20 @@ func (c *Cache) writePartial(fill func(io.Writer) error) (string, error) {
 	return f.Name(), nil
 }
 
-func publish(partial, path string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+// publish renames partial to path, unless the same is there already. It never
+// replaces a good file, because on Windows that fails while another build reads
+// it, and makes that build's own opening of it fail.
+func (c *Cache) publish(partial, path string, same func() bool) error {
+	if same() {
+		return nil
+	}
+	lock := flock.New(c.partial+".lock", flock.SetPermissions(0o644))
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), lock.Lock()); err != nil {
 		return unwritable(err)
+	}
+	defer lock.Close()
+	if same() {
+		return nil
 	}
 	return unwritable(os.Rename(partial, path))
 }

@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"time"
 )
 
 func (c *Cache) keyPath(key string) string {
@@ -20,11 +19,10 @@ func (c *Cache) Recall(key string) (path string, ok bool) {
 	if err != nil {
 		return "", false
 	}
-	if path, ok = c.made().Get(Digest(digest)); !ok {
-		return c.Get(Digest(digest))
+	if path, ok = c.made().Get(Digest(digest)); ok {
+		return path, true
 	}
-	_ = os.Chtimes(path, time.Time{}, time.Now()) // still in use
-	return path, true
+	return c.Get(Digest(digest))
 }
 
 // Remember stores what fill writes under key, and returns its path. If fill
@@ -55,12 +53,10 @@ func (c *Cache) point(key string, digest Digest) error {
 		return err
 	}
 	defer os.Remove(partial)
-	err = publish(partial, c.keyPath(key))
-	// As in store: another build may have said the same, and be reading it.
-	if current, _ := os.ReadFile(c.keyPath(key)); Digest(current) == digest {
-		return nil
-	}
-	return err
+	return c.publish(partial, c.keyPath(key), func() bool {
+		current, _ := os.ReadFile(c.keyPath(key))
+		return Digest(current) == digest
+	})
 }
 
 func filling(content []byte) func(io.Writer) error {
