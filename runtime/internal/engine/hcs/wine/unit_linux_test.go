@@ -1,11 +1,12 @@
 package wine
 
 import (
+	"io"
 	"os"
 	"os/exec"
-	"path"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -26,34 +27,31 @@ func TestUnits(t *testing.T) {
 		pkg, err := filepath.Rel(list.Dir, strings.TrimSuffix(dir, "\n"))
 		must(t, err)
 		if pkg != conformance {
-			t.Run(strings.ReplaceAll(pkg, "/", "."), func(t *testing.T) { m.test(t, pkg, "-test.short", "-test.timeout=10m") })
+			t.Run(strings.ReplaceAll(pkg, "/", "."), func(t *testing.T) {
+				t.Parallel()
+				m.test(t, pkg, "-test.short", "-test.timeout=10m")
+			})
 		}
 	}
 }
 
-var verdict = regexp.MustCompile(`(?m)^\s*--- (PASS|SKIP): (\S+)`)
-
 // test runs a package's Windows tests, but for those that Wine cannot.
 func (m machine) test(t *testing.T, pkg string, flags ...string) {
-	exe, dir := m.build(t, "test -c", "./"+pkg, path.Base(pkg)+".test"), filepath.Join(testenv.Root(t), pkg)
+	exe, dir := m.build(t, "test -c", "./"+pkg, strings.ReplaceAll(pkg, "/", "-")+".test"), filepath.Join(testenv.Root(t), pkg)
 	defer os.Remove(exe)
-	args := append([]string{"wine", exe, "-test.v", "-test.skip=" + impossible(t, pkg)}, flags...)
+	args := append([]string{"wine", exe, "-test.v="+strconv.FormatBool(testing.Verbose()), "-test.skip=" + impossible(t, pkg)}, flags...)
 	if only := os.Getenv("HATCHERY_TEST_WINE_RUN"); only != "" {
 		args = append(args, "-test.run="+only)
 	}
-	out := run(t, m.command(t, dir, args...))
-	passed := 0
-	for _, match := range verdict.FindAllStringSubmatch(out, -1) {
-		if match[1] == "PASS" {
-			passed++
-		} else {
-			t.Logf("skipped itself: %s", match[2])
-		}
+	cmd := m.command(t, dir, args...)
+	var out strings.Builder
+	cmd.Stdout = io.MultiWriter(&out, t.Output())
+	cmd.Stderr = cmd.Stdout
+	must(t, cmd.Run())
+	// Wine also reports success for a program that it could not finish.
+	if !strings.Contains("\n"+out.String(), "\nPASS\n") {
+		t.Error("the tests did not run to their end")
 	}
-	if !strings.Contains("\n"+out, "\nPASS\n") {
-		t.Errorf("the tests did not run to their end:\n%s", out)
-	}
-	t.Logf("%d passed", passed)
 }
 
 // impossible returns the pattern of a package's cases that are listed as

@@ -1,0 +1,5 @@
+//go:build !windows
+
+package inuse
+
+func mayPass(error) bool { return false }
