@@ -25,7 +25,9 @@ func writeImage(ctx context.Context, path string, t *tree.Tree, options ext4.Opt
 	if err == nil {
 		options.Size = (options.Size + bytesize.MiB - 1) / bytesize.MiB * bytesize.MiB
 		err = atomicfile.Write(path, 0o666, func(f *os.File) error {
-			disk, err := vhdx.NewWriter(newEagerFile(f), options.Size)
+			file, done := bulkWriter(f)
+			defer done()
+			disk, err := vhdx.NewWriter(file, options.Size)
 			if err != nil {
 				return err
 			}

@@ -1,28 +1,35 @@
 package rootfs
 
 import (
+	"errors"
 	"io"
 	"os"
-
-	"golang.org/x/sys/unix"
+	"syscall"
 )
 
-// An eagerFile starts writing to the disk while the rest of the image is still
-// being made, which leaves little for the final fsync to wait for.
-type eagerFile struct {
-	*os.File
-	waiting int // bytes written since the last start
+// A directFile sends large writes straight to the disk. Filling the page cache
+// would cost more than making the image, and leave it all for fsync to wait for.
+type directFile struct {
+	cached, direct *os.File
 }
 
-const eagerBytes = 8 << 20
+const minDirectWrite = 256 << 10
 
-func newEagerFile(f *os.File) io.WriterAt { return &eagerFile{File: f} }
-
-func (f *eagerFile) WriteAt(p []byte, offset int64) (int, error) {
-	n, err := f.File.WriteAt(p, offset)
-	if f.waiting += n; f.waiting >= eagerBytes {
-		f.waiting = 0
-		_ = unix.SyncFileRange(int(f.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WRITE) // fsync reports any failure
+// bulkWriter returns the fastest way to fill f, and a function to call when done.
+func bulkWriter(f *os.File) (w io.WriterAt, done func()) {
+	direct, err := os.OpenFile(f.Name(), os.O_WRONLY|syscall.O_DIRECT, 0)
+	if err != nil { // not every filesystem can
+		return f, func() {}
 	}
-	return n, err
+	return directFile{f, direct}, func() { direct.Close() } // the fsync of f covers both
+}
+
+func (f directFile) WriteAt(p []byte, offset int64) (int, error) {
+	if len(p) >= minDirectWrite {
+		// EINVAL means that the write is not aligned as this disk wants.
+		if n, err := f.direct.WriteAt(p, offset); !errors.Is(err, syscall.EINVAL) {
+			return n, err
+		}
+	}
+	return f.cached.WriteAt(p, offset)
 }

@@ -7,4 +7,4 @@ import (
 	"os"
 )
 
-func newEagerFile(f *os.File) io.WriterAt { return f }
+func bulkWriter(f *os.File) (w io.WriterAt, done func()) { return f, func() {} }

@@ -24,7 +24,7 @@ type chunk struct {
 	data   []byte
 }
 
-const outputBuffers = 4
+const outputBuffers = 8
 
 func newOutput(disk io.WriterAt) *output {
 	o := &output{
@@ -32,7 +32,7 @@ func newOutput(disk io.WriterAt) *output {
 		done: make(chan struct{}), digest: sha256.New(),
 	}
 	for range outputBuffers {
-		o.spare <- nil
+		o.spare <- make([]byte, 0, mib)
 	}
 	go func() {
 		defer close(o.done)
