@@ -42,9 +42,9 @@ func (a *archive) read() error {
 	for {
 		h, err := a.entries.Next()
 		switch {
-		case err == io.EOF && a.in.exhausted: //nolint:errorlint // Next returns it bare
+		case err == io.EOF && a.in.exhausted:
 			return io.ErrUnexpectedEOF
-		case err == io.EOF: //nolint:errorlint // Next returns it bare
+		case err == io.EOF:
 			return errors.Join(a.spool.finish(), a.applyACLs())
 		case err != nil:
 			return err
