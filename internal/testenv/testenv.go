@@ -1,8 +1,7 @@
 // Package testenv gives tests the real things that they run against: host
 // tools, our own commands, and built images.
 //
-// On a developer's machine a test that lacks one is skipped. Under "make test"
-// and in CI it fails.
+// A test that lacks one is skipped on a developer's machine, and fails in CI.
 package testenv
 
 import (

@@ -8,6 +8,7 @@ package trust
 import (
 	"bytes"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -100,10 +101,24 @@ func reach(dirs []string, path string) string {
 	return ""
 }
 
-// passesThrough reports whether a name of path is looked up inside dir.
-func passesThrough(dir, path string) bool {
+// passesThrough reports whether resolving path looks up any name inside dir,
+// which is where a guest could steer it.
+func passesThrough(dir, path string) bool { return steered(dir, path, new(int)) }
+
+func steered(dir, path string, links *int) bool {
+	const maxLinks = 255 // past the kernel's own limit
 	for parent := filepath.Dir(path); parent != path; path, parent = parent, filepath.Dir(parent) {
 		if share.Contains(dir, parent) {
+			return true
+		}
+		target, err := os.Readlink(path)
+		if err != nil {
+			continue
+		}
+		if resolved, err := filepath.EvalSymlinks(parent); err == nil && !filepath.IsAbs(target) {
+			target = filepath.Join(resolved, target)
+		}
+		if *links++; *links > maxLinks || steered(dir, target, links) {
 			return true
 		}
 	}
