@@ -14,6 +14,7 @@ const (
 	leastBuild     = 22000
 	upgradeWindows = "upgrade to Windows 11 in Settings > Windows Update, which restarts Windows"
 
+	localSystem          = "S-1-5-18"
 	administrators       = "S-1-5-32-544"
 	hyperVAdministrators = "S-1-5-32-578"
 
@@ -37,6 +38,8 @@ type host struct {
 	groups []group
 	// kernel is WSL's kernel, or empty.
 	kernel string
+	// staged is why the staged initrd is passed over.
+	staged error
 }
 
 type group struct {
@@ -56,7 +59,12 @@ func (h host) check() []doctor.Result {
 	if err := refuseArm(h.arm); err != nil {
 		return []doctor.Result{doctor.Fail("windows", err.Error(), hint.Of(err))}
 	}
-	return []doctor.Result{h.checkBuild(), h.checkAPI(), h.checkService(), h.checkRights(), h.checkKernel()}
+	results := []doctor.Result{h.checkBuild(), h.checkAPI(), h.checkService(), h.checkRights(), h.checkKernel()}
+	if h.staged != nil {
+		results = append(results, doctor.Warn("initrd", "the staged initrd is ignored: "+h.staged.Error(),
+			"delete "+stagedDir()+", and stage the initrd again from an elevated terminal"))
+	}
+	return results
 }
 
 func (h host) checkBuild() doctor.Result {

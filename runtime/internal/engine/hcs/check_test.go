@@ -29,6 +29,7 @@ func TestChecks(t *testing.T) {
 		{"unelevated", func(h *host) { h.groups = []group{{administrators, 0x10}} }, "rights", doctor.Failed, join},
 		{"disabled group", func(h *host) { h.groups[0].attributes = 0 }, "rights", doctor.Failed, join},
 		{"deny-only group", func(h *host) { h.groups[0].attributes = 0x10 }, "rights", doctor.Failed, "elevated terminal"},
+		{"a stranger's initrd", func(h *host) { h.staged = errors.New("theirs") }, "initrd", doctor.Warning, "elevated terminal"},
 		{"no WSL", func(h *host) { h.kernel = "" }, "kernel", doctor.Warning, "wsl --install"},
 	} {
 		h := host{build: 22000, user: "S-1-5-21-7", groups: []group{{hyperVAdministrators, 7}}, kernel: `C:\kernel`}

@@ -21,13 +21,15 @@ type hcs struct{}
 func New() engine.Engine { return hcs{} }
 
 func (hcs) Capabilities() engine.Capabilities {
-	return engine.Capabilities{
-		Name:         "hcs",
-		Accelerated:  true,
-		HostKernel:   hostKernel(),
-		StagedInitrd: cmp.Or(os.Getenv("ProgramData"), `C:\ProgramData`) + `\Hatchery\initrd.img`,
+	capabilities := engine.Capabilities{Name: "hcs", Accelerated: true, HostKernel: hostKernel()}
+	if checkStaged() == nil {
+		capabilities.StagedInitrd = stagedInitrd()
 	}
+	return capabilities
 }
+
+func stagedDir() string    { return cmp.Or(os.Getenv("ProgramData"), `C:\ProgramData`) + `\Hatchery` }
+func stagedInitrd() string { return stagedDir() + `\initrd.img` }
 
 // wslKernel is where WSL installs its kernel.
 func wslKernel() string {

@@ -3,7 +3,9 @@ package hcs
 import (
 	"context"
 	"debug/pe"
+	"fmt"
 	"os"
+	"slices"
 
 	"github.com/Microsoft/hcsshim/osversion"
 	"golang.org/x/sys/windows"
@@ -13,7 +15,7 @@ import (
 )
 
 func (hcs) Check(context.Context) []doctor.Result {
-	h := host{arm: nativeArm(), build: int(osversion.Build()), api: loadAPI(), kernel: hostKernel()}
+	h := host{arm: nativeArm(), build: int(osversion.Build()), api: loadAPI(), kernel: hostKernel(), staged: checkStaged()}
 	h.serviceDisabled, h.service = serviceDisabled("vmcompute")
 	if h.user, h.token = userSID(); h.token == nil {
 		h.groups, h.token = tokenGroups()
@@ -33,6 +35,30 @@ func hostKernel() string {
 		return ""
 	}
 	return wslKernel()
+}
+
+// checkStaged refuses a staged initrd that is not an administrator's or this
+// user's. Anybody can make a directory in ProgramData, and the initrd's agent
+// reads every share.
+func checkStaged() error {
+	if _, err := os.Stat(stagedInitrd()); err != nil {
+		return nil
+	}
+	user, err := userSID()
+	if err != nil {
+		return err
+	}
+	for _, path := range []string{stagedDir(), stagedInitrd()} {
+		descriptor, err := windows.GetNamedSecurityInfo(path, windows.SE_FILE_OBJECT, windows.OWNER_SECURITY_INFORMATION)
+		if err != nil {
+			return fmt.Errorf("cannot tell who owns %s: %w", path, err)
+		}
+		owner, _, err := descriptor.Owner()
+		if err != nil || owner == nil || !slices.Contains([]string{user, administrators, localSystem}, owner.String()) {
+			return fmt.Errorf("%s belongs to another user", path)
+		}
+	}
+	return nil
 }
 
 // serviceDisabled reads the registry, which unlike a service is open to every user.

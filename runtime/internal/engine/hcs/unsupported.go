@@ -20,6 +20,8 @@ func userSID() (string, error) { return "USER-SID", nil }
 // hostKernel supposes a Windows host with WSL.
 func hostKernel() string { return wslKernel() }
 
+func checkStaged() error { return nil }
+
 func (hcs) Check(context.Context) []doctor.Result {
 	return []doctor.Result{doctor.Fail("windows", "the hcs engine runs only on Windows", useQEMU)}
 }

@@ -18,5 +18,5 @@ func TestConformance(t *testing.T) {
 	for _, name := range []string{"runtime", "imgbuild"} {
 		m.build(t, "build", "./cmd/"+name, name)
 	}
-	m.test(t, conformance)
+	m.test(t, conformance, "-test.timeout=60m")
 }

@@ -39,7 +39,7 @@ func TestUnits(t *testing.T) {
 func (m machine) test(t *testing.T, pkg string, flags ...string) {
 	exe, dir := m.build(t, "test -c", "./"+pkg, strings.ReplaceAll(pkg, "/", "-")+".test"), filepath.Join(testenv.Root(t), pkg)
 	defer os.Remove(exe)
-	args := append([]string{"wine", exe, "-test.v="+strconv.FormatBool(testing.Verbose()), "-test.skip=" + impossible(t, pkg)}, flags...)
+	args := append([]string{"wine", exe, "-test.v=" + strconv.FormatBool(testing.Verbose()), "-test.skip=" + impossible(t, pkg)}, flags...)
 	if only := os.Getenv("HATCHERY_TEST_WINE_RUN"); only != "" {
 		args = append(args, "-test.run="+only)
 	}
