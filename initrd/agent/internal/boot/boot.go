@@ -47,7 +47,7 @@ func run() error {
 		return err
 	}
 	if transport == "" {
-		return errors.New("the kernel command line lacks " + protocol.LinkParameter)
+		return serveOpenShrimp()
 	}
 	identity, err := takeIdentity()
 	if err != nil {
@@ -58,7 +58,7 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	if err := loadModules(transport); err != nil {
+	if err := loadModules(modulesFor(transport)...); err != nil {
 		return err
 	}
 

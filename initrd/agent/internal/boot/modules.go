@@ -15,16 +15,20 @@ import (
 	"github.com/hatchery/hatchery/internal/protocol"
 )
 
-// loadModules loads what this hypervisor needs, if modules were supplied for
-// this very kernel. A kernel that comes without them has its drivers built in.
-func loadModules(transport string) error {
-	lists := []protocol.ModuleList{protocol.ModulesVirtio, protocol.ModulesCommon}
+// modulesFor returns what the hypervisor of that link needs.
+func modulesFor(transport string) []protocol.ModuleList {
 	switch transport {
 	case protocol.LinkVsock:
-		lists[0] = protocol.ModulesHyperV
+		return []protocol.ModuleList{protocol.ModulesHyperV, protocol.ModulesCommon}
 	case protocol.LinkLoopback:
-		lists = append(lists, protocol.ModulesLoopback)
+		return []protocol.ModuleList{protocol.ModulesVirtio, protocol.ModulesCommon, protocol.ModulesLoopback}
 	}
+	return []protocol.ModuleList{protocol.ModulesVirtio, protocol.ModulesCommon}
+}
+
+// loadModules does nothing unless modules were supplied for this very kernel.
+// One that comes without them has its drivers built in.
+func loadModules(lists ...protocol.ModuleList) error {
 	var system unix.Utsname
 	if err := unix.Uname(&system); err != nil {
 		return err

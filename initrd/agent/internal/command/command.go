@@ -47,7 +47,7 @@ func Serve(stream io.ReadWriter, request protocol.Exec, env []string) {
 
 	p := &process{pid: cmd.Process.Pid}
 	go listen(stream, host, p, streams)
-	finish := streams.forward(host)
+	finish := streams.forward(host.send)
 	_ = cmd.Wait() // the state has it all
 	p.reaped()
 	finish()
@@ -57,6 +57,24 @@ func Serve(stream io.ReadWriter, request protocol.Exec, env []string) {
 	} else {
 		host.exit(status.ExitStatus())
 	}
+}
+
+// RunMerged runs cmd without input, and writes both of its outputs to out. What
+// it leaves in the background neither holds it up nor dies of it.
+func RunMerged(cmd *exec.Cmd, out io.Writer) error {
+	r, w, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	streams := &stdio{outputs: []*os.File{r}, childEnds: []*os.File{w}}
+	cmd.Stdout, cmd.Stderr = w, w
+	err = cmd.Start()
+	streams.releaseChildEnds()
+	defer streams.forward(func(_ protocol.Kind, data []byte) { _, _ = out.Write(data) })()
+	if err == nil {
+		_ = cmd.Wait() // there is nobody to tell the status to
+	}
+	return err
 }
 
 // listen acts on the host's frames, and kills the command when they stop.

@@ -124,10 +124,10 @@ func (s *stdio) feed(input <-chan []byte, host *sender) {
 
 // forward starts sending the command's output. Call finish once the command
 // has ended: it returns when all that the command wrote has been sent.
-func (s *stdio) forward(host *sender) (finish func()) {
+func (s *stdio) forward(send func(protocol.Kind, []byte)) (finish func()) {
 	var pumps sync.WaitGroup
 	for i, output := range s.outputs {
-		pumps.Go(func() { pump(output, func(data []byte) { host.send(protocol.KindStdout+protocol.Kind(i), data) }) })
+		pumps.Go(func() { pump(output, func(data []byte) { send(protocol.KindStdout+protocol.Kind(i), data) }) })
 	}
 	return func() {
 		for _, output := range s.outputs {
