@@ -64,6 +64,20 @@ func TestCreate(t *testing.T) {
 	}
 }
 
+// This needs no other program, so it also runs where open files cannot be replaced.
+func TestGrowThenCompact(t *testing.T) {
+	path := create(t, gib)
+	must(t, Grow(t.Context(), path, 200*gib))
+	got, err := Compact(t.Context(), path)
+	if err != nil || got.ZerosOnly != nil || got.After != got.Before-mib { // growing had left the old table behind
+		t.Errorf("got %+v, %v", got, err)
+	}
+	if info, err := Stat(path); err != nil || info != (Info{Size: 200 * gib, FileSize: got.After, Label: "cache"}) {
+		t.Errorf("got %+v, %v", info, err)
+	}
+	disktest.CheckWindowsRules(t, path, 200*gib)
+}
+
 func BenchmarkCreate(b *testing.B) {
 	for b.Loop() {
 		create(b, 20*gib)
