@@ -2,7 +2,6 @@ package dpkg
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"slices"
 
@@ -37,7 +36,7 @@ func (in *installation) layFoundation() error {
 func (in *installation) extractAll() error {
 	for _, p := range in.ordered {
 		if err := in.extract(p, nil); err != nil {
-			return fmt.Errorf("cannot unpack the package %q: %w", p.name, err)
+			return unpackError(p, err)
 		}
 	}
 	return nil

@@ -30,8 +30,14 @@ type entry struct {
 	node *tree.Node
 }
 
-// open lists the data archive. Whatever the result, the caller must close the file.
-func (c *contents) open(name string) (err error) {
+func (c *contents) close() { _ = c.file.Close() }
+
+// open lists the data archive. Whatever the result, the caller must call close.
+func (c *contents) open(data func() (string, error)) error {
+	name, err := data()
+	if err != nil {
+		return err
+	}
 	if c.file, err = os.Open(name); err != nil {
 		return err
 	}

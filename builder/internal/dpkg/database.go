@@ -40,7 +40,7 @@ func (in *installation) unpack(packages []*Package) error {
 			err = in.record(p, status)
 		}
 		if err != nil {
-			return fmt.Errorf("cannot unpack the package %q: %w", p.name, err)
+			return unpackError(p, err)
 		}
 	}
 	return in.write(database+"status", 0o644, status.Bytes())

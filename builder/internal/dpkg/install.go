@@ -7,10 +7,12 @@
 package dpkg
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/hatchery/hatchery/builder/internal/deb"
@@ -54,49 +56,48 @@ type installation struct {
 // Install unpacks and configures packages, and runs the triggers that they fire.
 func Install(ctx context.Context, opts Options) error {
 	in := &installation{Options: opts, ordered: newSet(opts.Packages...).closure(opts.Packages), contents: map[*Package]*contents{}}
-	defer in.close()
+	if in.bootstrap = len(in.databaseFile("status")) == 0; in.bootstrap {
+		if err := in.layFoundation(); err != nil {
+			return err
+		}
+	}
+	if err := errors.Join(in.readStatus(), in.writePathRules()); err != nil {
+		return err
+	}
+	if len(in.Packages) == 0 {
+		return in.Session.Add(in.Tree.All())
+	}
 	plain, delicate, err := in.prepare(ctx)
 	if err != nil {
 		return err
 	}
-	if len(in.Packages) == 0 {
-		return nil
-	}
 	return in.configure(ctx, plain, delicate)
-}
-
-func (in *installation) close() {
-	for _, c := range in.contents {
-		_ = c.file.Close()
-	}
 }
 
 // prepare fills the session with all that can be done without dpkg.
 func (in *installation) prepare(ctx context.Context) (plain, delicate []*Package, err error) {
-	if len(in.Packages) > 0 {
-		step := startStep(ctx, "Unpacking", len(in.Packages))
-		defer step.Done()
-		for _, p := range in.Packages {
-			if err := in.open(p); err != nil {
-				return nil, nil, fmt.Errorf("cannot unpack the package %q: %w", p.name, err)
-			}
+	step := startStep(ctx, "Unpacking", len(in.Packages))
+	defer step.Done()
+	var listing sync.WaitGroup
+	errs := make([]error, len(in.Packages))
+	for i, p := range in.Packages {
+		c := &contents{}
+		defer c.close()
+		in.contents[p] = c
+		listing.Go(func() {
+			errs[i] = unpackError(p, c.open(p.Data))
 			step.Add(1)
-		}
+		})
 	}
-	if in.bootstrap = len(in.databaseFile("status")) == 0; in.bootstrap {
-		err = in.layFoundation()
+	listing.Wait()
+	if err = cmp.Or(errs...); err == nil {
+		plain, delicate, err = in.triage()
+	}
+	if err == nil && in.bootstrap {
+		err = in.extractAll()
 	}
 	if err == nil {
-		err = errors.Join(in.readStatus(), in.writePathRules())
-	}
-	if err == nil && len(in.Packages) > 0 {
-		plain, delicate, err = in.triage()
-		if err == nil && in.bootstrap {
-			err = in.extractAll()
-		}
-		if err == nil {
-			err = errors.Join(in.unpack(plain), in.addTemporaries(delicate))
-		}
+		err = errors.Join(in.unpack(plain), in.addTemporaries(delicate))
 	}
 	if err == nil {
 		err = in.Session.Add(in.Tree.All())
@@ -104,13 +105,11 @@ func (in *installation) prepare(ctx context.Context) (plain, delicate []*Package
 	return plain, delicate, err
 }
 
-func (in *installation) open(p *Package) error {
-	name, err := p.Data()
-	if err != nil {
-		return err
+func unpackError(p *Package, err error) error {
+	if err == nil {
+		return nil
 	}
-	in.contents[p] = &contents{}
-	return in.contents[p].open(name)
+	return fmt.Errorf("cannot unpack the package %q: %w", p.name, err)
 }
 
 func debPath(p *Package) string { return debDir + "/" + p.name + ".deb" }

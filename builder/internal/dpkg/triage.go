@@ -3,7 +3,6 @@ package dpkg
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -77,7 +76,7 @@ func (in *installation) contested() (map[*Package]bool, error) {
 			}
 			dir, err := in.Tree.Resolve(path.Dir(e.path))
 			if errors.Is(err, tree.ErrEscapes) {
-				return nil, fmt.Errorf("cannot unpack the package %q: %w", p.name, err)
+				return nil, unpackError(p, err)
 			}
 			resolved := path.Join(dir, path.Base(e.path))
 			if _, absent := in.Tree.Lstat(resolved); err != nil || absent == nil || reserved[e.path] || reserved[resolved] {

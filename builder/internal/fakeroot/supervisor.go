@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"runtime/debug"
 
 	"golang.org/x/sys/unix"
 )
@@ -21,7 +20,7 @@ type Supervisor struct {
 
 // New returns a Supervisor. With fakeIDs it also stands in for the user and
 // group ids that the namespace lacks. It takes over the process's umask and
-// its limit on file locks, and needs a GOMAXPROCS of at least 2.
+// its limit on file locks.
 func New(fakeIDs bool) (*Supervisor, error) {
 	unix.Umask(0)
 	s := &Supervisor{fakeIDs: fakeIDs, inodes: map[inodeKey]*inode{}, identities: []identity{{}}}
@@ -30,12 +29,9 @@ func New(fakeIDs bool) (*Supervisor, error) {
 
 // Supervise calls start on a thread of its own, and answers the system calls
 // of the programs that it starts, and of their descendants. Once all of them
-// have been reaped, the caller must call wait.
+// have been reaped, the caller must call wait. Start must not use vfork(2),
+// as the os/exec and syscall packages do.
 func (s *Supervisor) Supervise(start func() error) (wait func() error, err error) {
-	// A collection would stop the listener and then wait for the thread that
-	// is in vfork, whose child waits for the listener.
-	defer debug.SetGCPercent(debug.SetGCPercent(-1))
-
 	rules := s.rules()
 	listener, started, served := make(chan int, 1), make(chan error, 1), make(chan error, 1)
 	go func() {

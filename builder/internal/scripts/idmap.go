@@ -14,15 +14,18 @@ import (
 // allIDs is how many ids there are, since the last one means "none".
 const allIDs = 1<<32 - 1
 
-// idMaps returns the ids of a new namespace. The host's root maps every id to
-// itself. Anyone else, a container's root included, maps only their own, and
-// has the others faked.
-func idMaps() (uids, gids []syscall.SysProcIDMap, fakeIDs bool) {
-	if os.Geteuid() == 0 && maySetIDs() && hasAllIDs("uid_map") && hasAllIDs("gid_map") {
-		all := []syscall.SysProcIDMap{{Size: allIDs}}
-		return all, all, false
+// idMap maps the caller's own id to root, or else every id to itself.
+func idMap(own int, onlyOwn bool) []syscall.SysProcIDMap {
+	if onlyOwn {
+		return []syscall.SysProcIDMap{{HostID: own, Size: 1}}
 	}
-	return []syscall.SysProcIDMap{{HostID: os.Geteuid(), Size: 1}}, []syscall.SysProcIDMap{{HostID: os.Getegid(), Size: 1}}, true
+	return []syscall.SysProcIDMap{{Size: allIDs}}
+}
+
+// isHostRoot reports whether this process can map every id. The root of a
+// rootless container cannot.
+func isHostRoot() bool {
+	return os.Geteuid() == 0 && maySetIDs() && hasAllIDs("uid_map") && hasAllIDs("gid_map")
 }
 
 func hasAllIDs(file string) bool {

@@ -19,9 +19,13 @@ import (
 
 // NewRunner returns a runner that uses Linux's namespaces, and keeps its roots
 // in the directory work.
-func NewRunner(work string) (Runner, error) { return namespaces{work}, nil }
+func NewRunner(work string) (Runner, error) { return namespaces{work, !isHostRoot()}, nil }
 
-type namespaces struct{ work string }
+type namespaces struct {
+	work string
+	// fakeIDs maps only the caller's own ids, and has the others faked.
+	fakeIDs bool
+}
 
 func (n namespaces) Start(ctx context.Context, epoch time.Time) (Session, error) {
 	dir, err := newWorkDir(n.work)
@@ -29,9 +33,8 @@ func (n namespaces) Start(ctx context.Context, epoch time.Time) (Session, error)
 		return nil, err
 	}
 	s := &session{ctx: ctx, dir: dir}
-	uids, gids, fakeIDs := idMaps()
-	if err = s.startHelper(uids, gids, fakeIDs); err == nil {
-		err = s.do(request{Enter: &enterRequest{Root: dir.root(), Epoch: epoch, FakeIDs: fakeIDs}}, nil, nil)
+	if err = s.startHelper(n.fakeIDs); err == nil {
+		err = s.do(request{Enter: &enterRequest{Root: dir.root(), Epoch: epoch, FakeIDs: n.fakeIDs}}, nil, nil)
 	}
 	if err != nil {
 		return nil, errors.Join(explainDenial(err, os.DirFS("/")), s.Close())
@@ -39,7 +42,7 @@ func (n namespaces) Start(ctx context.Context, epoch time.Time) (Session, error)
 	return s, nil
 }
 
-func (s *session) startHelper(uids, gids []syscall.SysProcIDMap, fakeIDs bool) error {
+func (s *session) startHelper(fakeIDs bool) error {
 	var theirs []*os.File
 	defer func() { closeAll(theirs) }()
 	for _, toHelper := range []bool{requestFD: true, replyFD: false, 2: false, lifelineFD: true, exportFD: false} {
@@ -66,8 +69,9 @@ func (s *session) startHelper(uids, gids []syscall.SysProcIDMap, fakeIDs bool) e
 		Setsid: true,
 		Cloneflags: unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID |
 			unix.CLONE_NEWNET | unix.CLONE_NEWUTS | unix.CLONE_NEWIPC,
-		UidMappings: uids, GidMappings: gids, GidMappingsEnableSetgroups: !fakeIDs,
-		Credential: &syscall.Credential{NoSetGroups: fakeIDs},
+		UidMappings: idMap(os.Geteuid(), fakeIDs), GidMappings: idMap(os.Getegid(), fakeIDs),
+		GidMappingsEnableSetgroups: !fakeIDs,
+		Credential:                 &syscall.Credential{NoSetGroups: fakeIDs},
 	}
 	if err := helper.Start(); err != nil {
 		if cause, ok := errors.AsType[*fs.PathError](err); ok {

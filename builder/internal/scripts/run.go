@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"strconv"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -46,11 +45,7 @@ func (h *helper) run(args []string) (exit string, err error) {
 
 	var pid int
 	wait, err := h.files.Supervise(func() (err error) {
-		if err = confineThread(); err == nil {
-			pid, err = syscall.ForkExec(args[0], args, &syscall.ProcAttr{
-				Env: h.environment(), Files: []uintptr{input.Fd(), theirs.Fd(), theirs.Fd()},
-			})
-		}
+		pid, err = spawn(args, h.environment(), input, theirs)
 		return err
 	})
 	_ = theirs.Close()
@@ -61,17 +56,6 @@ func (h *helper) run(args []string) (exit string, err error) {
 	go func() { relayed <- h.relay(output) }()
 	exit = reap(pid)
 	return exit, errors.Join(<-relayed, wait())
-}
-
-// confineThread sets what a program inherits from the thread that starts it.
-func confineThread() error {
-	if err := unix.Unshare(unix.CLONE_FS); err != nil {
-		return err
-	}
-	unix.Umask(0o022)
-	// Set-id programs cannot work where ids are faked, so they work nowhere.
-	// Without CAP_SYS_ADMIN the read-only mounts stay so.
-	return errors.Join(unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), unix.Prctl(unix.PR_CAPBSET_DROP, unix.CAP_SYS_ADMIN, 0, 0, 0))
 }
 
 func (h *helper) relay(output io.Reader) error {
