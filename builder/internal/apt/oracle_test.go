@@ -78,14 +78,23 @@ func (o aptOracle) run(t testing.TB, args ...string) (string, error) {
 	return string(out), err
 }
 
-var simulatedInstall = regexp.MustCompile(`(?m)^Inst (\S+) \((\S+)`)
+var (
+	simulatedInstall = regexp.MustCompile(`(?m)^Inst (\S+) \((\S+)`)
+	printedDownload  = regexp.MustCompile(`(?m)^'\S+' ([^_\s]+)_([^_\s]+)_`)
+)
 
-// install returns what apt would install, as sorted NAME=VERSION.
-func (o aptOracle) install(t testing.TB, names []string) ([]string, error) {
-	out, err := o.run(t, slices.Concat([]string{"--simulate", "install", "?essential"}, names)...)
+// install returns what apt would install, as sorted NAME=VERSION. Playing
+// through an installation takes it quadratic time, so where many packages are
+// expected it only lists its downloads, which are the same choice.
+func (o aptOracle) install(t testing.TB, names []string, expected int) ([]string, error) {
+	mode, pattern := "--simulate", simulatedInstall
+	if expected > 200 {
+		mode, pattern = "--print-uris", printedDownload
+	}
+	out, err := o.run(t, slices.Concat([]string{mode, "--yes", "install", "?essential"}, names)...)
 	var chosen []string
-	for _, m := range simulatedInstall.FindAllStringSubmatch(out, -1) {
-		chosen = append(chosen, m[1]+"="+m[2])
+	for _, m := range pattern.FindAllStringSubmatch(out, -1) {
+		chosen = append(chosen, m[1]+"="+strings.ReplaceAll(m[2], "%3a", ":"))
 	}
 	slices.Sort(chosen)
 	return chosen, err
@@ -122,7 +131,7 @@ func TestAgainstApt(t *testing.T) {
 			t.Parallel()
 			got, err := resolve(request)
 			must(t, err)
-			want, err := oracle.install(t, request)
+			want, err := oracle.install(t, request, len(got))
 			must(t, err)
 			if diff := cmp.Diff(want, got); diff != "" {
 				t.Errorf("the choice differs (-apt +ours):\n%s", diff)
@@ -137,8 +146,8 @@ func TestAgainstApt(t *testing.T) {
 			t.Parallel()
 			got, err := resolve(request)
 			must(t, err)
-			own, err := oracle.install(t, request)
-			completed, again := oracle.install(t, got)
+			own, err := oracle.install(t, request, len(got))
+			completed, again := oracle.install(t, got, len(got))
 			must(t, errors.Join(err, again))
 			t.Logf("ours has %d packages, and apt's %d", len(got), len(own))
 			if diff := cmp.Diff(completed, got); diff != "" || len(got) > len(own) {
@@ -151,7 +160,7 @@ func TestAgainstApt(t *testing.T) {
 		t.Run(strings.Join(request, " "), func(t *testing.T) {
 			t.Parallel()
 			_, ours := resolve(request)
-			if _, apts := oracle.install(t, request); ours == nil || apts == nil || !strings.Contains(ours.Error(), "conflicts with") {
+			if _, apts := oracle.install(t, request, 0); ours == nil || apts == nil || !strings.Contains(ours.Error(), "conflicts with") {
 				t.Errorf("both should refuse; ours says %v, and apt %v", ours, apts)
 			}
 		})
