@@ -63,7 +63,7 @@ func (s *session) startHelper(fakeIDs bool) error {
 
 	// The helper is the namespace's first process: when it ends, so do all.
 	helper := exec.CommandContext(s.ctx, "/proc/self/exe")
-	helper.Args, helper.Env = []string{helperName}, []string{helperVariable + "=1", "GOMAXPROCS=2"}
+	helper.Args, helper.Env = []string{helperName}, []string{helperVariable + "=1"}
 	helper.Stdin, helper.Stdout, helper.Stderr, helper.ExtraFiles = theirs[0], theirs[1], theirs[2], theirs[3:]
 	helper.SysProcAttr = &syscall.SysProcAttr{
 		Setsid: true,
