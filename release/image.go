@@ -120,15 +120,18 @@ func (a *assembly) run(ctx context.Context, audit bool) error {
 	step := progress.StartBytes(ctx, "Fetching "+a.image.Name, missing)
 	defer step.Done()
 	for _, c := range todo {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		var plain []byte
-		err := ctx.Err()
-		if err == nil && local.lacks(c) {
+		var err error
+		if local.lacks(c) {
 			for spans[0].end <= c.Frame.Offset {
 				spans = spans[1:]
 			}
 			plain, err = a.frames.read(c, spans[0].end)
 			step.Add(c.Frame.Size)
-		} else if err == nil {
+		} else {
 			plain, err = local.read(c)
 		}
 		if err != nil {

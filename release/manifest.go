@@ -13,7 +13,7 @@ import (
 	"github.com/hatchery/hatchery/release/internal/layout"
 )
 
-// maxFile is the limit in bytes on a file of a release.
+// maxFile is the limit in bytes on a file of a release. None may be empty.
 const maxFile = 1 << 40
 
 // A Manifest says what a release holds. It is the release's manifest.json.
@@ -86,7 +86,7 @@ func (m *Manifest) UnmarshalJSON(data []byte) error {
 		if err := layout.CheckName(f.Name); err != nil {
 			return err
 		}
-		if f.Size < 0 || f.Size > maxFile || !digestPattern.MatchString(f.SHA256) {
+		if f.Size <= 0 || f.Size > maxFile || !digestPattern.MatchString(f.SHA256) {
 			return fmt.Errorf("the size or digest of %s is malformed", f.Name)
 		}
 		if seen[f.Name] {

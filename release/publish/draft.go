@@ -110,6 +110,9 @@ func (d *draft) add(name string, fill func(io.Writer) error) error {
 	if err := errors.Join(fill(io.MultiWriter(out, &m)), out.Sync(), out.Close()); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
+	if m.size == 0 {
+		return fmt.Errorf("%s is empty", name)
+	}
 	d.manifest.Assets = append(d.manifest.Assets, m.file(name))
 	return nil
 }

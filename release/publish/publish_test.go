@@ -99,7 +99,7 @@ func TestAFailedWriteChangesNothing(t *testing.T) {
 	p := releasetest.NewPublisher(t)
 	out := p.Publish(t, "v1", built())
 	before := releasetest.Read(t, out)
-	extra := releasetest.Dir(t, releasetest.Files{"Kernel": {1}, "SHA256SUMS": {1}, "base.vhdx": {1}})
+	extra := releasetest.Dir(t, releasetest.Files{"Kernel": {1}, "SHA256SUMS": {1}, "base.vhdx": {1}, "notes": {}})
 	image := releasetest.Files{"base.vhdx": {1}}
 	for _, test := range []struct {
 		in           releasetest.Files
@@ -113,6 +113,7 @@ func TestAFailedWriteChangesNothing(t *testing.T) {
 		{built(), "Kernel", "two of its files would be named kernel"},
 		{image, "SHA256SUMS", "two of its files would be named SHA256SUMS"},
 		{image, "base.vhdx", "base.vhdx is listed twice"},
+		{image, "notes", "notes is empty"},
 		{image, "absent", "absent"},
 	} {
 		opts := publish.Options{In: releasetest.Dir(t, test.in), Out: out, Version: "v2", Signer: p.Signer}

@@ -50,7 +50,11 @@ func New(location string) (*Origin, error) {
 		return nil, fmt.Errorf("%s is not an HTTP URL, an HTTPS URL or the path of a directory", o.base.Redacted())
 	}
 	proxy := httpproxy.FromEnvironment().ProxyFunc()
+	// With HTTP/2, a retry would be one more stream on the connection that died.
+	var protocols http.Protocols
+	protocols.SetHTTP1(true)
 	o.client = &http.Client{Transport: &http.Transport{
+		Protocols:          &protocols,
 		Proxy:              func(r *http.Request) (*url.URL, error) { return proxy(r.URL) },
 		DisableCompression: true, // offsets must count the file's own bytes
 		IdleConnTimeout:    o.stall,

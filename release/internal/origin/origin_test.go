@@ -3,6 +3,7 @@ package origin
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -239,14 +240,25 @@ func TestProxy(t *testing.T) {
 	}
 }
 
-func TestUnknownCertificateIsNotRetried(t *testing.T) {
-	server := httptest.NewUnstartedServer(http.NotFoundHandler())
+func TestHTTPS(t *testing.T) {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.ProtoMajor != 1 {
+			t.Errorf("the request came by %s", r.Proto)
+		}
+		whole(1, w, r)
+	}))
+	server.TLS = &tls.Config{NextProtos: []string{"h2", "http/1.1"}}
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	server.StartTLS()
 	defer server.Close()
 	err := readParts(t, impatient(t, server.URL))
 	if !strings.Contains(hint.Of(err), "certificates") || strings.Contains(err.Error(), "tried") {
-		t.Errorf("got %v (%s)", err, hint.Of(err))
+		t.Errorf("an unknown certificate gave %v (%s)", err, hint.Of(err))
+	}
+	o := impatient(t, server.URL)
+	o.client.Transport.(*http.Transport).TLSClientConfig = server.Client().Transport.(*http.Transport).TLSClientConfig
+	if err := readParts(t, o); err != nil {
+		t.Error(err)
 	}
 }
 
