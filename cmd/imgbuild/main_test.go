@@ -1,12 +1,11 @@
 package main
 
 import (
-	"errors"
-	"os/exec"
-	"strconv"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/hatchery/hatchery/internal/clitest"
 )
 
 func TestMain(m *testing.M) {
@@ -20,7 +19,7 @@ var scriptSetups []func(*testscript.Env) error
 // scriptCommands are what transcripts can run besides testscript's own
 // commands. A test file adds to them in its init.
 var scriptCommands = map[string]func(ts *testscript.TestScript, negated bool, args []string){
-	"status": status,
+	"status": clitest.Status,
 }
 
 // TestTranscripts runs testdata/*.txtar.
@@ -40,19 +39,4 @@ func TestTranscripts(t *testing.T) {
 	})
 }
 
-// status is "exec" for a program that must end with a certain exit status:
-//
-//	status 2 imgbuild pack
-func status(ts *testscript.TestScript, negated bool, args []string) {
-	if negated || len(args) < 2 {
-		ts.Fatalf("usage: status N program [argument...]")
-	}
-	got, err := 0, ts.Exec(args[1], args[2:]...)
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		got, err = exit.ExitCode(), nil
-	}
-	ts.Check(err)
-	if strconv.Itoa(got) != args[0] {
-		ts.Fatalf("the exit status is %d, want %s", got, args[0])
-	}
-}
+func TestReference(t *testing.T) { clitest.Reference(t, root) }

@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/hatchery/hatchery/internal/inuse"
 )
 
 // Write has fill write a new file, and then puts that file in path's place.
@@ -23,7 +25,7 @@ func Write(path string, perm fs.FileMode, fill func(*os.File) error) error {
 		err = f.Sync()
 	}
 	if err = errors.Join(err, f.Close()); err == nil {
-		err = os.Rename(temp, path)
+		err = inuse.Rename(temp, path)
 	}
 	if err != nil {
 		_ = os.Remove(temp)

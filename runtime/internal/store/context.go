@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/hatchery/hatchery/internal/inuse"
 )
 
 // A Context is the directory of one context:
@@ -99,7 +101,7 @@ func (c Context) Prepare() error {
 	if err := writeRecord(c.Store, c.path("context.json"), c); err != nil {
 		return err
 	}
-	err := errors.Join(os.RemoveAll(c.RunDir()), os.RemoveAll(c.path("logs")))
+	err := errors.Join(inuse.RemoveAll(c.RunDir()), inuse.RemoveAll(c.path("logs")))
 	for _, dir := range []string{"run", "logs", "layers", "network"} {
 		err = errors.Join(err, os.MkdirAll(c.path(dir), 0o700))
 	}
@@ -128,7 +130,7 @@ func (c Context) Remove(volumesToo bool) error {
 		return err
 	}
 	if volumesToo || len(volumes) == 0 {
-		return os.RemoveAll(c.Dir())
+		return inuse.RemoveAll(c.Dir())
 	}
 	_, err = removeAll([]string{c.RunDir(), c.NetworkDir(), c.path("logs"), c.path("layers")})
 	return err

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"sync"
+
+	"github.com/hatchery/hatchery/internal/inuse"
 )
 
 // A LogName names one of a context's logs.
@@ -33,7 +35,7 @@ func (c Context) Log(name LogName) io.Writer { return &logFile{path: c.LogPath(n
 // ReadLog returns what is kept of a log. One that was never written is empty.
 func (c Context) ReadLog(name LogName) (text []byte, err error) {
 	for _, path := range []string{c.LogPath(name) + ".old", c.LogPath(name)} {
-		part, err := os.ReadFile(path)
+		part, err := inuse.ReadFile(path)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}

@@ -28,6 +28,7 @@ import (
 
 	"github.com/hatchery/hatchery/internal/atomicfile"
 	"github.com/hatchery/hatchery/internal/hint"
+	"github.com/hatchery/hatchery/internal/inuse"
 )
 
 // Format is the version of the layout, volumes included.
@@ -55,7 +56,7 @@ func Open(dir string) (s Store, err error) {
 }
 
 func (s Store) checkFormat() error {
-	text, err := os.ReadFile(s.path("format"))
+	text, err := inuse.ReadFile(s.path("format"))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -125,7 +126,7 @@ func writeRecord[T any](s Store, path string, record T) error {
 }
 
 func readRecord[T any](path string) (record T, err error) {
-	text, err := os.ReadFile(path)
+	text, err := inuse.ReadFile(path)
 	if err != nil {
 		return record, err
 	}

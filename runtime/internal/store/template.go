@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/hatchery/hatchery/internal/hint"
+	"github.com/hatchery/hatchery/internal/inuse"
 	"github.com/hatchery/hatchery/internal/progress"
 )
 
@@ -118,7 +119,7 @@ func (s Store) copyIn(ctx context.Context, source string) (record importRecord, 
 		return record, err
 	}
 	_ = os.Remove(template.Path) // Windows does not rename over a read-only file
-	return record, os.Rename(temp, template.Path)
+	return record, inuse.Rename(temp, template.Path)
 }
 
 func copyFile(ctx context.Context, path, source string, also io.Writer) error {
@@ -169,7 +170,7 @@ func removeAll(paths []string) (removed []string, err error) {
 		if _, missing := os.Lstat(path); missing != nil {
 			continue
 		}
-		if failed := os.RemoveAll(path); failed != nil {
+		if failed := inuse.RemoveAll(path); failed != nil {
 			err = errors.Join(err, failed)
 		} else {
 			removed = append(removed, path)

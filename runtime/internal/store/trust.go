@@ -3,7 +3,8 @@ package store
 import (
 	"errors"
 	"io/fs"
-	"os"
+
+	"github.com/hatchery/hatchery/internal/inuse"
 )
 
 // trustRecord keeps the whole config, so that a change can be shown.
@@ -29,7 +30,7 @@ func (s Store) Trusted(config string) (content []byte, found bool, err error) {
 }
 
 // Forget drops what the user accepted at that path.
-func (s Store) Forget(config string) error { return os.RemoveAll(s.trustPath(config)) }
+func (s Store) Forget(config string) error { return inuse.RemoveAll(s.trustPath(config)) }
 
 type exposedRecord struct {
 	Dir string `json:"dir"`

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/hatchery/hatchery/internal/hint"
+	"github.com/hatchery/hatchery/internal/inuse"
 	"github.com/hatchery/hatchery/internal/progress"
 	"github.com/hatchery/hatchery/internal/protocol"
 	"github.com/hatchery/hatchery/runtime/internal/guest"
@@ -64,7 +65,7 @@ func (s *supervisor) provision(ctx context.Context, output io.Writer) error {
 	if err := syncFile(layout.Upper()); err != nil {
 		return err
 	}
-	return cmp.Or(os.Rename(layout.Upper(), s.job.Layer), s.state.DropLayers(s.job.Layer))
+	return cmp.Or(inuse.Rename(layout.Upper(), s.job.Layer), s.state.DropLayers(s.job.Layer))
 }
 
 func syncFile(path string) error {

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hatchery/hatchery/internal/inuse"
 	"github.com/hatchery/hatchery/runtime/internal/backend"
 	"github.com/hatchery/hatchery/runtime/internal/blueprint"
 	"github.com/hatchery/hatchery/runtime/internal/engine"
@@ -66,7 +67,7 @@ func supervise(ctx context.Context, job Job, output io.Writer, ready func()) err
 		stop: stop, booted: make(chan struct{}), stopped: make(chan struct{}),
 	}
 	s.console = s.state.Log(store.ConsoleLog)
-	defer os.RemoveAll(s.state.RunDir())
+	defer inuse.RemoveAll(s.state.RunDir())
 	if err := s.enterPhase("starting"); err != nil {
 		return err
 	}
