@@ -67,9 +67,10 @@ func (q qemu) arguments(plan engine.Plan) []string {
 	cmdline := "console=ttyS0 panic=-1 loglevel=4 " + protocol.LinkParameter + "=" + protocol.LinkSerial
 	if q.noKVM != nil {
 		// Emulated, five-level paging is slow, "fast" string copies go a byte at
-		// a time, and there is no speculation to defend against.
+		// a time, and there is no speculation to defend against. Clearing every
+		// allocation and testing ciphers would take a quarter of the guest's time.
 		accelerator, cpu = "tcg", "max,la57=off,erms=off,fsrm=off"
-		cmdline += " mitigations=off no_timer_check"
+		cmdline += " mitigations=off no_timer_check init_on_alloc=0 cryptomgr.notests audit=0"
 	}
 	args := []string{
 		"-name", namePrefix + plan.ID,
