@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log"
 	"os"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/hatchery/hatchery/internal/cpio"
 	"github.com/hatchery/hatchery/internal/hint"
 	"github.com/hatchery/hatchery/internal/link"
 	"github.com/hatchery/hatchery/internal/progress"
@@ -19,7 +16,6 @@ import (
 	"github.com/hatchery/hatchery/runtime/internal/blueprint"
 	"github.com/hatchery/hatchery/runtime/internal/guest"
 	"github.com/hatchery/hatchery/runtime/internal/store"
-	"github.com/hatchery/hatchery/runtime/internal/volume"
 )
 
 // consoleLines is how much of the console a failed boot shows.
@@ -33,7 +29,7 @@ func (s *supervisor) boot(ctx context.Context, layout blueprint.Machine, title s
 	defer progress.Start(ctx, title, 0).Done()
 	secret := link.NewSecret()
 	defer os.Remove(layout.Plan.Initrd) // it holds the secret
-	if err := s.seed(ctx, layout, secret); err != nil {
+	if err := Seed(ctx, s.job.Blueprint, layout, secret); err != nil {
 		return nil, err
 	}
 	vm, err := s.engine.Start(ctx, layout.Plan, s.console)
@@ -51,51 +47,6 @@ func (s *supervisor) boot(ctx context.Context, layout blueprint.Machine, title s
 		return nil, s.withConsole(err)
 	}
 	return m, nil
-}
-
-// seed makes the machine's files. The template is not among them: it is never copied.
-func (s *supervisor) seed(ctx context.Context, layout blueprint.Machine, secret link.Secret) error {
-	if err := volume.Create(ctx, layout.Upper(), "upper", s.job.Sandbox.RootSize); err != nil {
-		return fmt.Errorf("cannot make the root's disk: %w", err)
-	}
-	for _, v := range layout.Volumes {
-		if err := s.state.EnsureVolume(ctx, v, s.job.Sandbox.DiskSize); err != nil {
-			return err
-		}
-	}
-	if err := writeInitrd(layout.Plan.Initrd, secret, s.job.Images.Initrd, s.job.Images.Modules); err != nil {
-		return fmt.Errorf("cannot make this boot's initrd: %w", err)
-	}
-	return nil
-}
-
-// writeInitrd joins archives, which the kernel unpacks one after the other.
-// The secret travels this way because any process can read a command line.
-func writeInitrd(path string, secret link.Secret, parts ...string) (err error) {
-	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, out.Close()) }()
-	for _, part := range slices.DeleteFunc(parts, func(part string) bool { return part == "" }) {
-		if err := appendArchive(out, part); err != nil {
-			return err
-		}
-	}
-	return cpio.Write(out, time.Time{}, cpio.Entry{Name: protocol.SecretFile, Mode: 0o600, Data: secret[:]})
-}
-
-func appendArchive(out io.Writer, path string) error {
-	in, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer in.Close()
-	size, err := io.Copy(out, in)
-	if err == nil {
-		_, err = out.Write(cpio.Padding(size))
-	}
-	return err
 }
 
 func (s *supervisor) furnish(ctx context.Context, m *machine, layout blueprint.Machine) error {
