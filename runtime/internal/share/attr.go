@@ -8,8 +8,9 @@ import (
 const (
 	// guestOwner is the user and group of every file: the guest's own user.
 	guestOwner = 1000
-	// preferredTransfer makes programs that go by st_blksize need few round trips.
-	preferredTransfer = 256 << 10
+	// preferredTransfer is st_blksize: the largest power of two that fits in one
+	// message of a mount with MountOptions.
+	preferredTransfer = 128 << 10
 )
 
 // A subject is the file that a request about attributes concerns.

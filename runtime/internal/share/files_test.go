@@ -78,7 +78,7 @@ func TestLinksAndSpecialFiles(t *testing.T) {
 }
 
 func TestErrorsAreThoseOfUnix(t *testing.T) {
-	eachHost(t, func(t *testing.T, f *fixture) {
+	eachHost(t, func(_ *testing.T, f *fixture) {
 		f.hostWrite("full/file", "")
 		f.hostWrite("file", "")
 		f.mkdir(top, "empty")

@@ -14,6 +14,7 @@ import (
 func liveHeap() int64 {
 	var stats runtime.MemStats
 	runtime.GC()
+	runtime.GC() // the second empties the pools
 	runtime.ReadMemStats(&stats)
 	return int64(stats.HeapAlloc)
 }
@@ -45,13 +46,14 @@ func TestMemoryAtTheLimits(t *testing.T) {
 	}
 	equal(t, "fids", f.server.fids.used.Load(), maxFids)
 	equal(t, "open files", f.server.files.used.Load(), maxOpenFiles)
+	idle := liveHeap()
 	for tag := range wire.Tag(maxInFlight) {
 		f.send(wire.Tread, tag, big, uint64(0), uint32(wire.MaxMessage))
 	}
-	used := liveHeap() - before
-	for ; used < maxInFlight*wire.MaxMessage; used = liveHeap() - before {
+	for liveHeap()-idle < (maxInFlight-1)*wire.MaxMessage {
 		time.Sleep(10 * time.Millisecond) // until the reads have their buffers
 	}
+	used := liveHeap() - before
 	t.Logf("%d MiB in use", used>>20)
 	if used > documented {
 		t.Errorf("that is more than %d MiB", documented>>20)

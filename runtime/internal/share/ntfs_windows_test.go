@@ -45,7 +45,7 @@ func TestFileThatAHostProgramHasLocked(t *testing.T) {
 	const shareNothing = 0
 	h, err := windows.CreateFile(windows.StringToUTF16Ptr(f.host("report.docx")), windows.GENERIC_WRITE, shareNothing, nil, windows.OPEN_EXISTING, 0, 0)
 	must(t, err)
-	defer windows.CloseHandle(h)
+	defer os.NewFile(uintptr(h), "").Close()
 	equal(t, "size", f.stat(f.walk("report.docx")).Size, 4)
 	f.fails(wire.EBUSY, wire.Tlopen, f.walk("report.docx"), readOnly)
 	f.fails(wire.EBUSY, wire.Tunlinkat, top, "report.docx", uint32(0))

@@ -12,8 +12,6 @@ import (
 	"github.com/hatchery/hatchery/internal/hint"
 )
 
-const separators = "/" + string(filepath.Separator)
-
 // Resolve returns the directory that sharing dir would expose: absolute, free
 // of symbolic links, and never wider than what was asked for. It refuses
 // anything but a directory, the root of a filesystem, and a directory that
@@ -76,7 +74,7 @@ func nearestExisting(path string) string {
 		if resolved, err := realPath(path); err == nil {
 			return resolved
 		}
-		link := strings.TrimRight(path, separators)
+		link := trimSeparators(path)
 		dir, _ := filepath.Split(link)
 		if target, err := os.Readlink(link); err == nil && links < maxLinks {
 			links++
@@ -93,12 +91,16 @@ func nearestExisting(path string) string {
 // parent returns the directory above path, or "" at the top. Unlike
 // [filepath.Dir] it keeps "..", whose meaning depends on the links before it.
 func parent(path string) string {
-	path = strings.TrimRight(path, separators)
+	path = trimSeparators(path)
 	if path == "." || path == filepath.VolumeName(path) {
 		return ""
 	}
 	dir, _ := filepath.Split(path)
 	return cmp.Or(dir, ".")
+}
+
+func trimSeparators(path string) string {
+	return strings.TrimRightFunc(path, func(r rune) bool { return r == '/' || r == filepath.Separator })
 }
 
 func sameFile(a, b string) bool {

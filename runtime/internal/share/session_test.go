@@ -92,7 +92,7 @@ func (c *client) wantReply(kind wire.Type, tag wire.Tag) {
 }
 
 func TestFlushAbandonsAQuery(t *testing.T) {
-	withStalledHost(t, func(t *testing.T, f *fixture, host *stalledFS) {
+	withStalledHost(t, func(_ *testing.T, f *fixture, host *stalledFS) {
 		for tag := range wire.Tag(maxInFlight) {
 			f.send(wire.Tstatfs, 100+tag, top)
 		}
@@ -108,7 +108,7 @@ func TestFlushAbandonsAQuery(t *testing.T) {
 }
 
 func TestFlushWaitsForAChange(t *testing.T) {
-	withStalledHost(t, func(t *testing.T, f *fixture, host *stalledFS) {
+	withStalledHost(t, func(_ *testing.T, f *fixture, host *stalledFS) {
 		f.send(wire.Tmkdir, 10, top, "dir", uint32(0o755), noGroup)
 		f.send(wire.Tflush, 11, wire.Tag(10))
 		f.send(wire.Tflush, 12, wire.Tag(11))

@@ -24,7 +24,10 @@ import (
 // write out of the guest's cache, where the host's edits would not show.
 // access=any spares each user an attach and a walk of their own, and noxattr
 // spares each write a query for file capabilities.
-const MountOptions = "version=9p2000.L,msize=1048576,cache=mmap,directio,access=any,noxattr"
+//
+// msize could be 1 MiB, but Linux needs that much contiguous memory to list any
+// directory, and a guest that is short of memory then fails ls with ENOMEM.
+const MountOptions = "version=9p2000.L,msize=262144,cache=mmap,directio,access=any,noxattr"
 
 // EmulateVariable names the environment variable that, set to 1, makes a Linux
 // host keep names, modes and links as a Windows host does.

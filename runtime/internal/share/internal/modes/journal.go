@@ -52,7 +52,7 @@ func (t *Table) withJournal(do func() error) (err error) {
 	if err := t.lock.Lock(); err != nil {
 		return err
 	}
-	defer t.lock.Unlock()
+	defer t.lock.Close()
 	j := &t.journal
 	j.seen = nil
 	if _, err := os.Stat(j.path); errors.Is(err, fs.ErrNotExist) {

@@ -119,10 +119,11 @@ func (n *node) costBelow() (sum int) {
 
 // walk visits every node, and what is below it if visit agrees.
 func (t *tree) walk(visit func(path string, n *node) bool) {
-	var below func(n *node, prefix []byte)
-	below = func(n *node, prefix []byte) {
+	var below func(n *node, path []byte)
+	below = func(n *node, path []byte) {
+		prefix := len(path)
 		for _, child := range n.children {
-			if path := append(prefix, child.name...); visit(string(path), child) {
+			if path = append(path[:prefix], child.name...); visit(string(path), child) {
 				below(child, append(path, '/'))
 			}
 		}

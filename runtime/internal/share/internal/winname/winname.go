@@ -65,7 +65,7 @@ func isDevice(name string) bool {
 	stem = Fold(strings.TrimRight(stem, " "))
 	port := strings.HasPrefix(stem, "COM") || strings.HasPrefix(stem, "LPT")
 	if port {
-		port = utf8.RuneCountInString(stem) == 4 && strings.Contains("123456789¹²³", stem[3:])
+		port = utf8.RuneCountInString(stem) == 4 && strings.ContainsAny(stem, "123456789¹²³")
 	}
 	if !port && !slices.Contains([]string{"CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"}, stem) {
 		return false
