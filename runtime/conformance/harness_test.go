@@ -112,6 +112,7 @@ func (p *project) boot(t *testing.T) session {
 
 func (p *project) bootWith(t *testing.T, options sandbox.BootOptions) session {
 	t.Helper()
+	options.Transient = true // so that no guest outlives a suite that is killed
 	guest, err := p.Boot(bounded(t), options)
 	if err != nil {
 		t.Fatalf("%v\nhint: %s", err, sandbox.Hint(err))
