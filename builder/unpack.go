@@ -102,21 +102,9 @@ func (u *unpacker) decompress(ctx context.Context, d Deb) (string, error) {
 		return path, nil
 	}
 	return u.cache.Remember(key, func(w io.Writer) error {
-		p, err := deb.Open(d.File)
-		if err != nil {
+		return deb.ReadData(ctx, d.File, func(data io.Reader) error {
+			_, err := io.Copy(w, data)
 			return err
-		}
-		defer p.Close()
-		data, err := p.Data()
-		if err != nil {
-			return err
-		}
-		defer data.Close()
-		// Closing the file is what makes a long copy stop.
-		defer context.AfterFunc(ctx, func() { _ = p.Close() })()
-		if _, err = io.Copy(w, data); ctx.Err() != nil {
-			return ctx.Err()
-		}
-		return err
+		})
 	})
 }

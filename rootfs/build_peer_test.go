@@ -54,7 +54,11 @@ func compareWithMmdebstrap(t *testing.T, builds map[string]string) {
 		})
 	}
 	disktest.Must(t, peers.Wait())
+	wantListedDifferences(t, roots)
+}
 
+// wantListedDifferences compares each of our results with mmdebstrap's root.
+func wantListedDifferences(t *testing.T, roots map[string]string) {
 	listed, seen := listedDifferences(t), map[string]bool{}
 	for result, root := range roots {
 		mounted, unmount := disktest.Mount(t, disktest.Raw(t, result+".vhdx"), "ro")

@@ -7,6 +7,8 @@ package deb
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -68,6 +70,22 @@ func read(file *io.SectionReader) (*Package, error) {
 // Data returns the tar archive of the package's files, decompressed. The
 // compressor's checksum is verified only when the stream is read to its end.
 func (p *Package) Data() (io.ReadCloser, error) { return p.data.decompress() }
+
+// ReadData calls use on the [Package.Data] of the .deb at path. Cancelling ctx
+// ends its reading.
+func ReadData(ctx context.Context, path string, use func(io.Reader) error) error {
+	p, err := Open(path)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	defer context.AfterFunc(ctx, func() { _ = p.Close() })()
+	data, err := p.Data()
+	if err == nil {
+		err = errors.Join(use(data), data.Close())
+	}
+	return cmp.Or(ctx.Err(), err)
+}
 
 // Close releases the file.
 func (p *Package) Close() error { return p.file.Close() }

@@ -84,13 +84,14 @@ func (s *Supervisor) serve(listener int, rules map[int32]rule) error {
 // is the listener's own failure, and is returned.
 func (c *call) answer(value int64, err error) (failure error) {
 	r := response{ID: c.ID}
-	if errno, ok := err.(unix.Errno); ok { //nolint:errorlint // a wrapped one is a failure
+	switch errno, isErrno := err.(unix.Errno); { //nolint:errorlint // a wrapped one is a failure
+	case isErrno:
 		r.Error = -int32(errno)
-	} else if errors.Is(err, errPass) {
+	case errors.Is(err, errPass):
 		r.Flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
-	} else if err != nil {
+	case err != nil:
 		r.Error, failure = -int32(unix.EIO), err
-	} else {
+	default:
 		r.Value = value
 	}
 	_, err = ioctl(c.listener, unix.SECCOMP_IOCTL_NOTIF_SEND, &r)
