@@ -120,10 +120,22 @@ func (hcs) Running(context.Context) ([]string, error) {
 	return ids, nil
 }
 
-func (hcs) Stop(_ context.Context, id string) error {
+// Stop may return when ctx ends, but the calls go on and keep their handle.
+func (hcs) Stop(ctx context.Context, id string) error {
 	if err := loadAPI(); err != nil {
 		return err
 	}
+	stopped := make(chan error, 1)
+	go func() { stopped <- stopSystem(id) }()
+	select {
+	case err := <-stopped:
+		return err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func stopSystem(id string) error {
 	s := new(system)
 	opened := status(hcsOpenComputeSystem.Call(uintptr(unsafe.Pointer(wide(id))), windows.GENERIC_ALL, uintptr(unsafe.Pointer(&s.handle))))
 	if opened.failed() {

@@ -42,8 +42,8 @@ func (e hcs) Start(ctx context.Context, plan engine.Plan, log io.Writer) (engine
 	}
 	v := &vm{grants: grants{id: plan.ID}, conns: make(chan net.Conn), done: make(chan struct{})}
 	if err := v.boot(ctx, plan, document, log); err != nil {
-		if v.system != nil && v.system.terminate() == nil && v.console != nil {
-			_, _ = v.system.wait() // The start has failed already; this only lets it close its disks.
+		if v.system != nil {
+			_ = v.system.terminate() // If this fails, closing the last handle does as much.
 		}
 		return nil, errors.Join(err, v.release())
 	}
@@ -53,21 +53,11 @@ func (e hcs) Start(ctx context.Context, plan engine.Plan, log io.Writer) (engine
 	return v, nil
 }
 
-func (v *vm) boot(ctx context.Context, plan engine.Plan, document []byte, log io.Writer) (err error) {
+func (v *vm) boot(ctx context.Context, plan engine.Plan, document []byte, log io.Writer) error {
 	if err := v.grants.add(plan.Disks); err != nil {
 		return err
 	}
-	for deadline := time.Now().Add(lingerTime); ; time.Sleep(retryPause) {
-		v.system, err = createSystem(plan.ID, document)
-		if !errors.Is(err, errIDInUse) {
-			break
-		}
-		if ctx.Err() != nil || time.Now().After(deadline) {
-			v.grants.paths = nil // They are the other VM's too.
-			break
-		}
-	}
-	if err != nil {
+	if err := v.create(ctx, plan.ID, document); err != nil {
 		return err
 	}
 	runtimeID, err := v.system.runtimeID()
@@ -82,6 +72,19 @@ func (v *vm) boot(ctx context.Context, plan engine.Plan, document []byte, log io
 	}
 	v.console = followConsole(consolePipe(plan.ID), log)
 	return v.system.start()
+}
+
+// create waits a little for a dying VM of the same id to make way.
+func (v *vm) create(ctx context.Context, id string, document []byte) (err error) {
+	for deadline := time.Now().Add(lingerTime); ; time.Sleep(retryPause) {
+		if v.system, err = createSystem(id, document); !errors.Is(err, errIDInUse) {
+			return err
+		}
+		if ctx.Err() != nil || time.Now().After(deadline) {
+			v.grants.paths = nil // They are the other VM's too, and must stay.
+			return err
+		}
+	}
 }
 
 func (v *vm) release() error {

@@ -57,7 +57,7 @@ func (m machine) command(t *testing.T, dir string, args ...string) *exec.Cmd {
 	}
 	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "bwrap"), append(append(options, "--chdir", dir), args...)...)
 	cmd.Env = append([]string{
-		"PATH=/usr/bin", "HOME=/tmp", "LANG=C.UTF-8", "CI=" + os.Getenv("CI"),
+		"PATH=/usr/bin", "HOME=/tmp", "XDG_RUNTIME_DIR=/tmp", "LANG=C.UTF-8", "CI=" + os.Getenv("CI"),
 		"WINEPREFIX=" + m.prefix, "WINEDEBUG=-all", "WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe=",
 	}, m.env...)
 	return cmd
