@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hatchery/hatchery/internal/debtest"
 	"github.com/hatchery/hatchery/internal/disktest"
 	"github.com/hatchery/hatchery/internal/testenv"
 )
@@ -68,4 +69,25 @@ func TestOrdinaryUser(t *testing.T) {
 			u.path("server.yaml"): u.path("dist/server"),
 		})
 	})
+}
+
+func TestChildUpgradesItsParent(t *testing.T) {
+	u, vendor := newUser(t), debtest.NewArchive(t.Cleanup)
+	script := map[string]string{"postinst": "#!/bin/sh\necho \"after '$2'\" >>/srv/history\n"}
+	vendor.Publish(debtest.Suite{Name: "old", Packages: []debtest.Package{{Name: "libtool-x", Version: "1", Control: script}}})
+	vendor.Publish(debtest.Suite{Name: "new", Packages: []debtest.Package{
+		{Name: "libtool-x", Version: "2", Control: script}, {Name: "tool-x", Fields: []string{"Depends: libtool-x (>= 2)"}},
+	}})
+	u.write(t, "vendor.gpg", vendor.Key.Public())
+	from := func(suite string) string {
+		return "repositories: [{url: " + vendor.URL + ", suites: [" + suite + "], key: vendor.gpg}]\n"
+	}
+	u.write(t, "small.yaml", []byte("size: 512M\n"))
+	u.write(t, "parent.yaml", []byte("extends: small.yaml\npackages: [libtool-x]\n"+from("old")))
+	u.write(t, "child.yaml", []byte("extends: parent.yaml\npackages: [tool-x]\n"+from("new")))
+	u.imgbuild(t, "rootfs", "--recipe", "child.yaml")
+	got := disktest.Debugfs(t, disktest.Raw(t, u.path("dist/child.vhdx")), "cat /srv/history")
+	if want := "after ''\nafter '1'"; !strings.Contains(got, want) {
+		t.Errorf("the postinst ran %q, want %q", got, want)
+	}
 }

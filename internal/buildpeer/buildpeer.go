@@ -34,7 +34,9 @@ func New(ctx context.Context, dir string, recipe *recipes.Recipe, lock *builder.
 	var names []string
 	for _, layer := range layers {
 		for _, d := range layer.Debs {
-			if err := os.Symlink(d.File, filepath.Join(dir, d.Name+".deb")); err != nil {
+			link := filepath.Join(dir, d.Name+".deb")
+			_ = os.Remove(link) // to a version that this layer upgrades
+			if err := os.Symlink(d.File, link); err != nil {
 				return nil, err
 			}
 			names = append(names, d.Name)
