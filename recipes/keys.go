@@ -2,9 +2,7 @@ package recipes
 
 import (
 	"bytes"
-	"fmt"
 	"io"
-	"io/fs"
 	"slices"
 	"strings"
 
@@ -14,27 +12,6 @@ import (
 	"github.com/hatchery/hatchery/internal/hint"
 	"github.com/hatchery/hatchery/internal/yamlfile"
 )
-
-// debianSuites are the releases that the built-in keys sign.
-var debianSuites = []string{"trixie", "bookworm"}
-
-// debianKeys returns the built-in keys, provided that they sign the suite.
-func debianKeys(suite string) ([]byte, error) {
-	if !slices.Contains(debianSuites, suite) {
-		return nil, hint.Wrap(fmt.Errorf("the suite %q is not supported", suite),
-			"use %s, or give each repository its key", strings.Join(debianSuites, " or "))
-	}
-	names, _ := fs.Glob(embedded, "builtin/keys/debian-*.asc") // The pattern is well formed.
-	var armored []byte
-	for _, name := range names {
-		key, err := embedded.ReadFile(name)
-		if err != nil {
-			return nil, err
-		}
-		armored = append(armored, key...)
-	}
-	return dearmor(armored)
-}
 
 func (o origin) readKey(v yamlfile.Value) ([]byte, error) {
 	data, err := o.content(v)

@@ -14,6 +14,7 @@ const (
 	defaultRecipe = "base"
 	defaultSuite  = "trixie"
 	desktopRecipe = "desktop"
+	ubuntuRecipe  = "ubuntu"
 	guiSuffix     = "-gui"
 	leastGUISize  = 12 * bytesize.GiB
 	maxLayers     = 32
@@ -22,6 +23,7 @@ const (
 // Options change how a recipe is loaded.
 type Options struct {
 	// Suite overrides the recipe's suite, which by default is "trixie".
+	// With "noble", the built-in recipes are made from Ubuntu.
 	Suite string
 	// GUI adds the desktop as a last layer, named NAME-gui.
 	GUI bool
@@ -54,6 +56,9 @@ func load(nameOrFile string, opts Options) (*Recipe, error) {
 	suite := defaultSuite
 	for _, l := range chain {
 		suite = cmp.Or(opts.Suite, l.Suite, suite)
+	}
+	if chain, err = forDistribution(chain, suite); err != nil {
+		return nil, err
 	}
 	var recipe *Recipe
 	for _, l := range chain {
@@ -95,14 +100,19 @@ func readChain(from origin) ([]*layer, error) {
 	return chain, nil
 }
 
+// includes reports whether the chain has the built-in recipe of that name.
+func includes(chain []*layer, name string) bool {
+	builtin := locate(".", name)
+	return slices.ContainsFunc(chain, func(l *layer) bool { return l.origin.is(builtin) })
+}
+
 // withDesktop adds the layer that --gui asks for. It is empty if the chain has
 // the desktop already.
 func withDesktop(chain []*layer) ([]*layer, error) {
-	from := locate(".", desktopRecipe)
 	desktop := &layer{}
-	if !slices.ContainsFunc(chain, func(l *layer) bool { return l.origin.is(from) }) {
+	if !includes(chain, desktopRecipe) {
 		var err error
-		if desktop, err = readLayer(from); err != nil {
+		if desktop, err = readLayer(locate(".", desktopRecipe)); err != nil {
 			return nil, err
 		}
 	}
@@ -123,7 +133,7 @@ func (l *layer) on(parent *Recipe, suite string) (*Recipe, error) {
 
 	own := l.Repositories
 	if parent == nil && len(own) == 0 {
-		own = debianRepositories
+		own = defaultRepositories(suite)
 	}
 	r.Repositories = slices.Clone(inherited.Repositories)
 	for _, repository := range own {

@@ -12,12 +12,6 @@ import (
 // suiteVariable stands for the recipe's suite in a repository's suites.
 const suiteVariable = "$SUITE"
 
-// debianRepositories serve a recipe that neither names any nor extends another.
-var debianRepositories = []Repository{
-	{Archive: Debian, Suites: []string{suiteVariable, suiteVariable + "-updates"}, Components: []string{"main"}},
-	{Archive: DebianSecurity, Suites: []string{suiteVariable + "-security"}, Components: []string{"main"}},
-}
-
 var (
 	readDist      = yamlfile.Matching(`(?:[\w.+~/-]|\$SUITE)+`, "a suite such as stable or $SUITE-updates, or a directory such as ./")
 	readComponent = yamlfile.Matching(`\w[\w.+/-]*`, "a component such as main")
@@ -41,7 +35,7 @@ func (o origin) readRepository(v yamlfile.Value) (Repository, error) {
 		return r, v.Errorf("a repository needs either a url or an archive")
 	case len(r.Suites) == 0:
 		return r, hint.Wrap(v.Errorf("the repository has no suites"), "add suites: [stable], or suites: [./] if it is flat")
-	case r.Key == nil && r.Archive != Debian && r.Archive != DebianSecurity:
+	case r.Key == nil && r.Archive == "":
 		return r, hint.Wrap(v.Errorf("the repository has no key"), "save its publisher's OpenPGP key beside the recipe, and add key: FILE")
 	case !slices.ContainsFunc(r.Suites, flat):
 		if len(r.Components) == 0 {
@@ -72,7 +66,7 @@ func (r Repository) forSuite(suite string) (_ Repository, err error) {
 		r.Suites[i] = strings.ReplaceAll(r.Suites[i], suiteVariable, suite)
 	}
 	if r.Key == nil {
-		r.Key, err = debianKeys(suite)
+		r.Key, err = builtinKeys(r.Archive, suite)
 	}
 	return r, err
 }
