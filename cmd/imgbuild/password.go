@@ -61,5 +61,7 @@ func newPassword(cmd *cobra.Command) publish.Password {
 func addSignerFlag(cmd *cobra.Command) func() (*publish.Signer, error) {
 	ref := cmd.Flags().String("key", "", "use the private key in `FILE`, or in env://NAME")
 	_ = cmd.MarkFlagRequired("key") // fails only for a flag that does not exist
-	return func() (*publish.Signer, error) { return publish.LoadSigner(*ref, password(cmd, "Password of the key: ")) }
+	return func() (*publish.Signer, error) {
+		return publish.LoadSigner(*ref, password(cmd, "Password of the key: "))
+	}
 }
