@@ -27,7 +27,10 @@ func (n *Network) resolve(ctx context.Context, name string, kind dnsmessage.Type
 		}
 		return records, err
 	case dnsmessage.TypeAAAA, dnsmessage.TypeHTTPS, dnsmessage.TypeSVCB:
-		return nil, nil // they would lead the guest away from its IPv4 addresses
+		// These would lead the guest away from its IPv4 addresses. They fail
+		// when those do, or its resolver would report the wrong error.
+		_, err := n.addressesFor(ctx, name)
+		return nil, err
 	case dnsmessage.TypeMX:
 		found, err := n.host.Resolver.LookupMX(ctx, name)
 		for _, mx := range found {
