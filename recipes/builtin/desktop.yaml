@@ -44,3 +44,9 @@ run:
   - |
     mkdir -p /usr/local/share/applications
     sed 's|/usr/bin/chromium|/usr/local/bin/chromium|' /usr/share/applications/chromium.desktop >/usr/local/share/applications/chromium.desktop
+  # wayvnc 0.9 loses the compositor for good if the clipboard changes just as a client leaves, as after a ctrl+c, and it has
+  # no option to leave the clipboard alone. This copy looks for the clipboard's protocol under a name that does not exist.
+  - |
+    cd /usr/libexec/hatchery-desktop
+    LC_ALL=C sed 's/zwlr_data_control_manager_v1/zwlr_data_control_manager_v0/g' /usr/bin/wayvnc >wayvnc
+    chmod 755 wayvnc

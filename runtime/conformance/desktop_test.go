@@ -125,3 +125,16 @@ func TestDesktopMissing(t *testing.T) {
 	failsWith(t, err, "the image has no desktop")
 	contains(t, "the hint", sandbox.Hint(err), "--gui")
 }
+
+// Debian's wayvnc goes blind if the clipboard changes while a client leaves.
+func TestDesktopOutlastsClipboardChanges(t *testing.T) {
+	d := sharedDesktop(t)
+	pid := d.sh(t, `while :; do wl-copy --type text/plain $RANDOM; done >/dev/null 2>&1 & echo $!`)
+	for range 15 {
+		check(t, d.desktop.Move(bounded(t), image.Point{}))
+		check(t, d.desktop.Close())
+	}
+	check(t, d.endProcess(pid))
+	d.recorder(t, "seen")
+	d.find(t, recorderColour)
+}

@@ -55,7 +55,9 @@ func typed(t *testing.T, args []string) (text string) {
 			continue
 		}
 		// Linux's KEY_1 to KEY_EQUAL, KEY_Q to KEY_RIGHTBRACE, KEY_A to KEY_GRAVE, KEY_BACKSLASH to KEY_SLASH.
-		if c := slices.Index(keymap, name) + 1; c < 2 || c > 13 && c < 16 || c > 27 && c < 30 || c == 42 || c > 53 {
+		c := slices.Index(keymap, name) + 1
+		prints := c >= 2 && c <= 13 || c >= 16 && c <= 27 || c >= 30 && c <= 53 && c != 42
+		if own, has := map[string]int{"Tab": 15, "Return": 28, "U0020": 57}[name]; has && c != own || !has && !prints {
 			t.Errorf("%s is on the keycode %d", name, c)
 		}
 		code, _ := strconv.ParseUint(name[1:], 16, 32)

@@ -1,8 +1,10 @@
 package keys
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -12,15 +14,16 @@ import (
 // wtype makes a keymap of the keysyms in its arguments, giving them the
 // keycodes 1, 2, 3 and so on. Chromium looks at the keycode too, and takes the
 // fourteenth for Backspace whatever its keysym. So each run of wtype first
-// releases keys that are not down, only to lay out its keymap: the text's
-// keysyms on the keycodes of a PC's printing keys, and fillers on these.
-var controlKeycodes = []int{1, 14, 15, 28, 29, 42}
+// releases keys that are not down, only to lay its keymap out like a PC's
+// keyboard, whose keycodes from 1 on are drawn here. A "p" prints something and
+// takes one of the text's keysyms, and a "-" stays unused.
+const keyboard = "-pppppppppppp-" + "Tpppppppppppp" + "R-pppppppppppp" + "-ppppppppppp---S"
 
-const (
-	printingKeys = 47
-	// maxStrokes keeps a command line well within a request's limit.
-	maxStrokes = 512
-)
+// placed holds the keysyms that have a key of their own on the keyboard.
+var placed = map[rune]string{'T': "Tab", 'R': "Return", 'S': "U0020"}
+
+// maxStrokes keeps a command line well within a request's limit.
+const maxStrokes = 512
 
 // A stroke is a keysym's name, and whether Ctrl and Shift go with it.
 type stroke struct {
@@ -39,7 +42,7 @@ func Typing(text string) (runs [][]string, err error) {
 			return nil, fmt.Errorf("the text holds the control character %U", r)
 		}
 		next := strokesOf(r)
-		if len(strokes)+len(next) > maxStrokes || len(keysymsOf(slices.Concat(strokes, next))) > printingKeys {
+		if len(strokes)+len(next) > maxStrokes || len(printing(slices.Concat(strokes, next))) > strings.Count(keyboard, "p") {
 			runs, strokes = append(runs, arguments(strokes)), nil
 		}
 		strokes = append(strokes, next...)
@@ -68,9 +71,11 @@ func strokesOf(r rune) []stroke {
 	return strokes
 }
 
-func keysymsOf(strokes []stroke) (keysyms []string) {
+// printing returns the keysyms that need a printing key, each once.
+func printing(strokes []stroke) (keysyms []string) {
+	own := slices.Collect(maps.Values(placed))
 	for _, s := range strokes {
-		if !slices.Contains(keysyms, s.keysym) {
+		if !slices.Contains(keysyms, s.keysym) && !slices.Contains(own, s.keysym) {
 			keysyms = append(keysyms, s.keysym)
 		}
 	}
@@ -78,13 +83,12 @@ func keysymsOf(strokes []stroke) (keysyms []string) {
 }
 
 func arguments(strokes []stroke) (args []string) {
-	keymap := keysymsOf(strokes)
-	for i, keycode := range controlKeycodes {
-		if keycode <= len(keymap) {
-			keymap = slices.Insert(keymap, keycode-1, fmt.Sprint("F", 30+i))
+	waiting := printing(strokes)
+	for i, key := range keyboard {
+		keysym := cmp.Or(placed[key], fmt.Sprintf("UF%04X", i)) // a filler, from a private plane
+		if key == 'p' && len(waiting) > 0 {
+			keysym, waiting = waiting[0], waiting[1:]
 		}
-	}
-	for _, keysym := range keymap {
 		args = append(args, "-p", keysym)
 	}
 	for _, s := range strokes {

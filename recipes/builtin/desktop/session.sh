@@ -25,7 +25,7 @@ while_compositor() {
 
 serve_screen() {
 	rm -f "$run/vnc" "$run/wayvncctl"
-	wayvnc --config=/dev/null --disable-resizing --keyboard=us --unix-socket "$run/vnc"
+	"${0%/*}/wayvnc" --config=/dev/null --disable-resizing --keyboard=us --unix-socket "$run/vnc"
 }
 
 # The seat has a keyboard and a pointer only while a VNC client is connected,
@@ -62,7 +62,7 @@ while :; do
 		: >"$run/desktop-failed"
 	fi
 	for job in $(jobs -p); do
-		((job == bus)) || kill -- "-$job"
+		((job == bus)) || kill -KILL -- "-$job"
 	done
 	sleep 1
 done
