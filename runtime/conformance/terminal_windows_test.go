@@ -55,10 +55,10 @@ func init() {
 
 // A pseudoConsole runs a program as Windows Terminal does.
 type pseudoConsole struct {
-	handle  windows.Handle
-	keys    *os.File
-	exited  chan *os.ProcessState
-	close   func()
+	handle windows.Handle
+	keys   *os.File
+	exited chan *os.ProcessState
+	close  func()
 }
 
 func startInConsole(t *testing.T, cmd *exec.Cmd, size windows.Coord) pseudoConsole {

@@ -98,7 +98,7 @@ type reader struct {
 }
 
 func (r *reader) note(v yamlfile.Value, text string) {
-	r.notes = append(r.notes, v.Position.String()+": "+text)
+	r.notes = append(r.notes, v.String()+": "+text)
 }
 
 func (r *reader) release(v yamlfile.Value) (Release, error) {

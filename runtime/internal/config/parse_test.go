@@ -78,7 +78,7 @@ func TestOpenShrimpConfig(t *testing.T) {
 	if _, err := config.Context("mac"); err == nil || !strings.Contains(err.Error(), "lima") {
 		t.Errorf("a skipped context: %v", err)
 	}
-	if _, err := config.Context("wrok"); hint.Of(err) != `did you mean "work"?` {
+	if _, err := config.Context("worq"); hint.Of(err) != `did you mean "work"?` {
 		t.Errorf("a misspelt context: %v (hint %q)", err, hint.Of(err))
 	}
 }

@@ -72,7 +72,7 @@ func uncompress(dir *uint16) error {
 	if err != nil {
 		return err
 	}
-	defer windows.Close(handle) //nolint:errcheck // Nothing was written through it.
+	defer windows.Close(handle)
 	var formatNone [2]byte
 	return windows.DeviceIoControl(handle, windows.FSCTL_SET_COMPRESSION, &formatNone[0], uint32(len(formatNone)), nil, 0, new(uint32), nil)
 }

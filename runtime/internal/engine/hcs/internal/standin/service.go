@@ -1,5 +1,5 @@
 // Package standin plays the Host Compute Service for the computecore.dll in
-// wine/testdata, whose first comment describes the wire between them.
+// wine/testdata, where client.h describes the wire between them.
 //
 // It holds a caller to the documented rules of the API, fails calls on request,
 // and hands each VM that is started to a [Boot] function.
