@@ -20,7 +20,7 @@ type setting struct {
 	target
 	Dir     string   `json:"dir,omitempty" jsonschema:"the working directory; default /workspace"`
 	User    string   `json:"user,omitempty" jsonschema:"default claude, who has sudo"`
-	Env     []string `json:"env,omitempty" jsonschema:"NAME=VALUE pairs"`
+	Env     []string `json:"env,omitempty" jsonschema:"variables, each as NAME=VALUE"`
 	Timeout float64  `json:"timeout_seconds,omitempty" jsonschema:"kill a command after this long; default 120, at most 3600"`
 }
 
