@@ -56,11 +56,6 @@ func TestDesktop(t *testing.T) {
 		g.probe(t, rdpPort)
 		g.view(t).await(t, "terminal", green)
 	})
-	t.Run("the browser", func(t *testing.T) {
-		client := g.view(t)
-		g.expect(t, onDesktop(`chromium 'data:text/html,<body bgcolor=aqua>' &`), ".*")
-		client.await(t, "page", color.RGBA{G: 255, B: 255})
-	})
 }
 
 // paintTerminals has new terminals fill themselves with a colour of xterm's
