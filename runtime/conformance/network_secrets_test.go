@@ -19,8 +19,8 @@ const secretValue = "sk-5b1e9c7d-the-real-value"
 func (g online) testSecrets(t *testing.T, ca *fakenet.CA) {
 	seen := make(chan struct{})
 	var lastKey atomic.Value
-	g.World.Name(t, "api.test", "203.0.113.2")
-	g.World.Name(t, "other.test", "203.0.113.2")
+	g.Name(t, "api.test", "203.0.113.2")
+	g.Name(t, "other.test", "203.0.113.2")
 	g.Place(t, ca.HTTPS(t, func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case "/stream":

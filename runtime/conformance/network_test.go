@@ -26,10 +26,10 @@ sandbox:
   secrets: [{env: API_KEY, hosts: [api.test]}]`, portOf(database), ca.File, port), "")
 	g.Place(t, database, database.String(), "203.0.113.1:7", "203.0.113.99:7", "10.1.1.1:7", "[2001:db8::1]:7", "127.0.0.1:7")
 	g.Change(t, func(s *fakenet.State) { s.Own = []netip.Addr{netip.MustParseAddr("203.0.113.99")} })
-	g.World.Name(t, "www.test", "203.0.113.1")
-	g.World.Name(t, "six.test", "2001:db8::1")
-	g.World.Name(t, "wiki.corp.test", "10.1.1.1")
-	g.World.Name(t, "inward.test", "10.1.1.1")
+	g.Name(t, "www.test", "203.0.113.1")
+	g.Name(t, "six.test", "2001:db8::1")
+	g.Name(t, "wiki.corp.test", "10.1.1.1")
+	g.Name(t, "inward.test", "10.1.1.1")
 
 	t.Run("the interface", func(t *testing.T) {
 		equal(t, "the interfaces", g.sh(t, `ls /sys/class/net`), "eth0\nlo")
@@ -54,7 +54,7 @@ sandbox:
 		g.Change(t, func(s *fakenet.State) { s.Offline = true })
 		g.wantKnocks(t, `www.test:7 Temporary failure in name resolution`)
 		g.Change(t, func(s *fakenet.State) { s.Offline = false })
-		g.World.Name(t, "new.test", "203.0.113.1")
+		g.Name(t, "new.test", "203.0.113.1")
 		g.wantKnocks(t, `new.test:7 open`)
 	})
 	t.Run("UDP and ping", g.testDatagrams)
@@ -122,8 +122,8 @@ sandbox:
 	g.Place(t, fakenet.HTTP(t, site), "www.test:80", "a.cdn.test:80")
 	g.Place(t, ca.HTTPS(t, site, "www.test", "a.cdn.test", "other.test"), "www.test:443", "a.cdn.test:443", "other.test:443", "203.0.113.1:443")
 	g.Place(t, fakenet.TCP(t, fakenet.Echo), "192.0.2.1:7", "192.0.2.1:8")
-	g.World.Name(t, "www.test", "203.0.113.1")
-	g.World.Name(t, "other.test", "203.0.113.1")
+	g.Name(t, "www.test", "203.0.113.1")
+	g.Name(t, "other.test", "203.0.113.1")
 
 	equal(t, "the sites", g.sh(t, `curl -fsS http://www.test https://www.test https://a.cdn.test`), "www.test\nwww.test\na.cdn.test")
 	g.wantKnocks(t, `
