@@ -35,7 +35,7 @@ func obtain(ctx context.Context, opts Options, name, pkg string) (*inputs, error
 		source = &builder.Source{}
 	}
 	base, err := recipes.Load("base", recipes.Options{Suite: opts.Suite})
-	if err != nil {
+	if err != nil || base.Repositories[0].Archive != recipes.Debian {
 		if base, err = recipes.Load("base", recipes.Options{}); err != nil {
 			return nil, err
 		}
