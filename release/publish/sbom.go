@@ -19,7 +19,7 @@ var hashAlgorithms = map[string]cdx.HashAlgorithm{"sha256": cdx.HashAlgoSHA256, 
 func writeSBOM(w io.Writer, m release.Manifest, subject release.File, lock *builder.Lock) error {
 	vendor := distribution(lock)
 	var components []cdx.Component
-	for _, p := range lock.Packages {
+	for _, p := range lock.Installed() {
 		qualifiers := map[string]string{"arch": p.Architecture, "distro": lock.Suite}
 		if p.Source != "" {
 			qualifiers["upstream"] = p.Source // advisories name source packages
