@@ -3,6 +3,7 @@ package config
 import (
 	"maps"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -19,7 +20,7 @@ var (
 
 	defaultSandbox = Sandbox{
 		MemoryMB: 2048,
-		CPUs:     2,
+		CPUs:     min(2, runtime.NumCPU()),
 		DiskSize: 20 * bytesize.GiB,
 		RootSize: 20 * bytesize.GiB,
 		Desktop:  Desktop{Width: 1280, Height: 720},
