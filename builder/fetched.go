@@ -38,33 +38,21 @@ func (d Deb) made() time.Time {
 
 // Walk calls visit for each file in the package, with its content.
 func (d Deb) Walk(ctx context.Context, visit func(*tar.Header, io.Reader) error) error {
-	if err := d.walk(ctx, visit); err != nil {
+	err := deb.ReadData(ctx, d.File, func(data io.Reader) error {
+		for files := tar.NewReader(data); ; {
+			h, err := files.Next()
+			if errors.Is(err, io.EOF) {
+				return nil
+			} else if err != nil {
+				return err
+			}
+			if err := visit(h, files); err != nil {
+				return err
+			}
+		}
+	})
+	if err != nil {
 		return fmt.Errorf("cannot unpack %s %s: %w", d.Name, d.Version, err)
 	}
 	return nil
-}
-
-func (d Deb) walk(ctx context.Context, visit func(*tar.Header, io.Reader) error) error {
-	p, err := deb.Open(d.File)
-	if err != nil {
-		return err
-	}
-	defer p.Close()
-	data, err := p.Data()
-	if err != nil {
-		return err
-	}
-	defer data.Close()
-	for files := tar.NewReader(data); ctx.Err() == nil; {
-		h, err := files.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if err := visit(h, files); err != nil {
-			return err
-		}
-	}
-	return ctx.Err()
 }

@@ -17,6 +17,7 @@ to_test=(
 	getcap:libcap2-bin getfacl:acl getfattr:attr git:git ip:iproute2 mmdebstrap:mmdebstrap modinfo:kmod
 	qemu-img:qemu-utils sqlite3:sqlite3 ssh:openssh-client vhdiinfo:libvhdi-utils
 	x86_64-w64-mingw32-gcc:gcc-mingw-w64-x86-64 xz:xz-utils zip:zip zstd:zstd
+	dpkg-scanpackages:dpkg-dev mount:mount Xvfb:xvfb xfreerdp:freerdp2-x11
 	/usr/share/keyrings/debian-archive-keyring.gpg:debian-archive-keyring
 )
 
