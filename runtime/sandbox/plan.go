@@ -3,7 +3,6 @@ package sandbox
 import (
 	"context"
 	"encoding/json"
-	"os"
 	"slices"
 
 	"github.com/hatchery/hatchery/runtime/internal/blueprint"
@@ -68,7 +67,7 @@ func (c *Context) Plan(ctx context.Context, engine string) (*Plan, error) {
 	roles := []string{"template", "scratch"}
 	if drawn.Layer != "" {
 		roles = slices.Insert(roles, 1, "layer")
-		if _, err := os.Stat(drawn.Layer); err != nil {
+		if !c.state.HasLayer(ctx, drawn.Layer) {
 			plan.Steps = append(plan.Steps, "run the provision script")
 		}
 	}

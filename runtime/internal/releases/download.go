@@ -12,6 +12,7 @@ import (
 	"github.com/hatchery/hatchery/internal/bytesize"
 	"github.com/hatchery/hatchery/internal/hint"
 	"github.com/hatchery/hatchery/release"
+	"github.com/hatchery/hatchery/runtime/internal/seal"
 )
 
 // headroom is the space that must be left over, for the indexes and the record.
@@ -76,7 +77,7 @@ func admit(staged, path string) error {
 	if err := os.Rename(staged, path); err != nil {
 		return err
 	}
-	return os.Chmod(path, 0o444)
+	return errors.Join(seal.Apply(path), os.Chmod(path, 0o444))
 }
 
 // remove deletes a file and its index, where they exist.

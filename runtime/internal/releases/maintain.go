@@ -15,6 +15,7 @@ import (
 
 	"github.com/hatchery/hatchery/internal/progress"
 	"github.com/hatchery/hatchery/release"
+	"github.com/hatchery/hatchery/runtime/internal/seal"
 )
 
 // State says what a file in the cache is good for.
@@ -95,7 +96,7 @@ func (c *Cache) owners() (map[string]*record, error) {
 }
 
 // Verify reads every complete file, and returns them all, with the state
-// [Damaged] for those that no longer have their digest.
+// [Damaged] for those that no longer have their digest. No boot uses those again.
 func (c *Cache) Verify(ctx context.Context) ([]Entry, error) {
 	entries, err := c.List()
 	if err != nil {
@@ -105,6 +106,7 @@ func (c *Cache) Verify(ctx context.Context) ([]Entry, error) {
 	for i, e := range entries {
 		if err := check(ctx, e.File); errors.Is(err, errDamaged) {
 			entries[i].State = Damaged
+			_ = seal.Break(e.Path) // in a store that cannot be written, no guest boots anyway
 		} else if err != nil {
 			return nil, fmt.Errorf("cannot verify %s: %w", e.Name, err)
 		}

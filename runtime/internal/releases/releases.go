@@ -13,6 +13,7 @@
 package releases
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +27,7 @@ import (
 	"github.com/hatchery/hatchery/internal/progress"
 	"github.com/hatchery/hatchery/internal/protocol"
 	"github.com/hatchery/hatchery/release"
+	"github.com/hatchery/hatchery/runtime/internal/seal"
 )
 
 // The images that a release of the built-in recipes has.
@@ -140,7 +142,7 @@ func (c *Cache) Ensure(ctx context.Context, source Source, want Want) (Set, erro
 	}
 	defer unlock()
 	from, err := c.resolve(source)
-	if err != nil {
+	if err = cmp.Or(err, c.reseal(ctx)); err != nil {
 		return Set{}, err
 	}
 	if set, err := c.lookup(from, want); !errors.Is(err, ErrNotCached) {
@@ -163,8 +165,18 @@ func (c *Cache) cached(m release.Manifest, name string) (File, bool) {
 		return File{}, false
 	}
 	file := c.file(f)
-	info, err := os.Stat(file.Path)
-	return file, err == nil && info.Size() == f.Size
+	return file, seal.Intact(file.Path)
+}
+
+// reseal spares a download of the files that have only lost their time.
+func (c *Cache) reseal(ctx context.Context) error {
+	entries, err := c.List()
+	for _, e := range entries {
+		if e.State == Current {
+			seal.Renew(ctx, e.Path, e.SHA256)
+		}
+	}
+	return err
 }
 
 // lock waits for the right to change the cache. The system takes it back from

@@ -12,6 +12,7 @@ import (
 	"github.com/hatchery/hatchery/internal/progress"
 	"github.com/hatchery/hatchery/internal/protocol"
 	"github.com/hatchery/hatchery/release"
+	"github.com/hatchery/hatchery/runtime/internal/seal"
 )
 
 // A request says what an update is to fetch.
@@ -19,7 +20,7 @@ type request struct {
 	// The release must have the required files, and may lack the optional ones.
 	required, optional []string
 	allowOlder         bool
-	// rehash reads the cached files, rather than trust their size.
+	// rehash reads the cached files, rather than trust their seals.
 	rehash bool
 }
 
@@ -43,11 +44,9 @@ func (c *Cache) update(ctx context.Context, from publisher, req request) (Pulled
 	}
 	var missing []File
 	for _, f := range files {
-		_, good := c.cached(rel.Manifest, f.Name)
-		if good && req.rehash {
-			if good = check(ctx, f) == nil; !good && ctx.Err() == nil {
-				progress.Notef(ctx, "The cached %s is damaged; fetching it again", f.Name)
-			}
+		good := seal.Renew(ctx, f.Path, f.SHA256) && (!req.rehash || check(ctx, f) == nil)
+		if _, err := os.Stat(f.Path); !good && err == nil && ctx.Err() == nil {
+			progress.Notef(ctx, "The cached %s is damaged; fetching it again", f.Name)
 		}
 		if !good {
 			missing = append(missing, f)

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -17,7 +16,7 @@ import (
 //
 //	context.json          its name and origin
 //	logs/                 of its latest boot
-//	layers/KEY.vhdx       the result of provisioning
+//	layers/KEY.vhdx       the result of provisioning, whose digest is in KEY.json
 //	volumes/LABEL.vhdx    a persistent path, which LABEL.json names
 //	network/              the key of its certificate authority
 //	run/                  what lasts only while a guest runs
@@ -80,9 +79,6 @@ func (c Context) RunDir() string { return c.path("run") }
 // NetworkDir is the state directory of package network.
 func (c Context) NetworkDir() string { return c.path("network") }
 
-// LayerPath is where the provision layer for these inputs is cached.
-func (c Context) LayerPath(inputs ...string) string { return c.path("layers", key(inputs...)+".vhdx") }
-
 // RunLock is held by the context's supervisor for as long as that lives.
 func (c Context) RunLock() Lock { return Lock{c.Store, c.key() + ".run"} }
 
@@ -106,13 +102,6 @@ func (c Context) Prepare() error {
 		err = errors.Join(err, os.MkdirAll(c.path(dir), 0o700))
 	}
 	return err
-}
-
-// DropLayers deletes every provision layer but keep.
-func (c Context) DropLayers(keep string) error {
-	layers, err := list(c.path("layers"), "")
-	_, failed := removeAll(slices.DeleteFunc(layers, func(path string) bool { return path == keep }))
-	return errors.Join(err, failed)
 }
 
 // Tidy deletes what killed processes left in a stopped context, and returns its paths.

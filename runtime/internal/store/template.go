@@ -14,6 +14,7 @@ import (
 	"github.com/hatchery/hatchery/internal/hint"
 	"github.com/hatchery/hatchery/internal/inuse"
 	"github.com/hatchery/hatchery/internal/progress"
+	"github.com/hatchery/hatchery/runtime/internal/seal"
 )
 
 // A Template is a root image that is never written to.
@@ -47,10 +48,6 @@ type importRecord struct {
 	Digest      string `json:"digest"`
 }
 
-// templateTime is the time of every template. Any other says that one was
-// written to, and that it must be imported again.
-var templateTime = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
-
 func (s Store) importPath(source string) string { return s.path("imports", key(source)+".json") }
 
 func (s Store) template(digest string) Template {
@@ -63,11 +60,7 @@ func (s Store) templateLock() Lock { return Lock{s, "templates"} }
 func (s Store) Imported(source string) (Template, bool) {
 	record, err := readRecord[importRecord](s.importPath(source))
 	template := s.template(record.Digest)
-	return template, err == nil && record.SourceStamp.matches(source) && record.intact(template)
-}
-
-func (r importRecord) intact(template Template) bool {
-	return stamp{r.SourceStamp.Size, templateTime}.matches(template.Path)
+	return template, err == nil && record.SourceStamp.matches(source) && seal.Intact(template.Path)
 }
 
 // Import returns the store's copy of a local image, making it if need be.
@@ -112,10 +105,10 @@ func (s Store) copyIn(ctx context.Context, source string) (record importRecord, 
 	}
 	record.Digest = hex.EncodeToString(hash.Sum(nil))
 	template := s.template(record.Digest)
-	if record.intact(template) {
+	if seal.Intact(template.Path) {
 		return record, nil
 	}
-	if err := errors.Join(os.Chtimes(temp, templateTime, templateTime), os.Chmod(temp, 0o400)); err != nil {
+	if err := errors.Join(seal.Apply(temp), os.Chmod(temp, 0o400)); err != nil {
 		return record, err
 	}
 	_ = os.Remove(template.Path) // Windows does not rename over a read-only file

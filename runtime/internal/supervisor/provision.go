@@ -1,21 +1,16 @@
 package supervisor
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/hatchery/hatchery/internal/hint"
-	"github.com/hatchery/hatchery/internal/inuse"
 	"github.com/hatchery/hatchery/internal/progress"
 	"github.com/hatchery/hatchery/internal/protocol"
 	"github.com/hatchery/hatchery/runtime/internal/guest"
 	"github.com/hatchery/hatchery/runtime/internal/store"
-	"github.com/hatchery/hatchery/runtime/internal/volume"
 )
 
 // runScript saves its input as the file $0 and runs that: with the interpreter
@@ -32,7 +27,7 @@ func (s *supervisor) provision(ctx context.Context, output io.Writer) error {
 	if s.job.Layer == "" {
 		return s.state.DropLayers("")
 	}
-	if _, damaged := volume.Stat(s.job.Layer); damaged == nil && !s.job.Reprovision {
+	if !s.job.Reprovision && s.state.ReuseLayer(ctx, s.job.Layer) {
 		return nil
 	}
 	layout := s.job.Provisioner()
@@ -62,16 +57,5 @@ func (s *supervisor) provision(ctx context.Context, output io.Writer) error {
 	if err := m.shutDown(); err != nil {
 		return s.withConsole(fmt.Errorf("cannot keep what was provisioned: %w", err))
 	}
-	if err := syncFile(layout.Upper()); err != nil {
-		return err
-	}
-	return cmp.Or(inuse.Rename(layout.Upper(), s.job.Layer), s.state.DropLayers(s.job.Layer))
-}
-
-func syncFile(path string) error {
-	file, err := os.OpenFile(path, os.O_RDWR, 0)
-	if err != nil {
-		return err
-	}
-	return errors.Join(file.Sync(), file.Close())
+	return s.state.KeepLayer(ctx, layout.Upper(), s.job.Layer)
 }
