@@ -15,6 +15,7 @@ import (
 	"github.com/hatchery/hatchery/internal/hint"
 	"github.com/hatchery/hatchery/internal/progress"
 	"github.com/hatchery/hatchery/internal/protocol"
+	"github.com/hatchery/hatchery/runtime/internal/backend"
 	"github.com/hatchery/hatchery/runtime/internal/store"
 )
 
@@ -133,6 +134,10 @@ func runJob(events *json.Encoder) error {
 	if err != nil {
 		return fmt.Errorf("cannot read the supervisor's job: %w", err)
 	}
+	hypervisor, err := backend.Named(job.Engine)
+	if err != nil {
+		return err
+	}
 	ctx, cancel := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer cancel()
 	// Only the end of the process frees the lock, so that whoever waits for it
@@ -149,7 +154,7 @@ func runJob(events *json.Encoder) error {
 
 	notes := eventWriter(func(p []byte) error { return events.Encode(event{Note: string(p[:len(p)-1])}) })
 	output := eventWriter(func(p []byte) error { return events.Encode(event{Output: p}) })
-	return supervise(progress.With(ctx, progress.New(notes)), job, output, func() {
+	return supervise(progress.With(ctx, progress.New(notes)), job, hypervisor, output, func() {
 		if outliveSpawner() {
 			_ = events.Encode(event{Ready: true})
 		}

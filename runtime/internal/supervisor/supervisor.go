@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/hatchery/hatchery/internal/inuse"
-	"github.com/hatchery/hatchery/runtime/internal/backend"
 	"github.com/hatchery/hatchery/runtime/internal/blueprint"
 	"github.com/hatchery/hatchery/runtime/internal/engine"
 	"github.com/hatchery/hatchery/runtime/internal/localsock"
@@ -59,11 +58,11 @@ type supervisor struct {
 
 // supervise returns when the guest has ended and its files are cleared away.
 // Unless the boot fails, it calls ready on the way.
-func supervise(ctx context.Context, job Job, output io.Writer, ready func()) error {
+func supervise(ctx context.Context, job Job, hypervisor engine.Engine, output io.Writer, ready func()) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	s := &supervisor{
-		job: job, state: job.State(), started: time.Now(), transient: job.Transient,
+		job: job, engine: hypervisor, state: job.State(), started: time.Now(), transient: job.Transient,
 		stop: stop, booted: make(chan struct{}), stopped: make(chan struct{}),
 	}
 	s.console = s.state.Log(store.ConsoleLog)
@@ -86,9 +85,6 @@ func supervise(ctx context.Context, job Job, output io.Writer, ready func()) err
 }
 
 func (s *supervisor) run(ctx context.Context, output io.Writer, ready func()) (err error) {
-	if s.engine, err = backend.Named(s.job.Engine); err != nil {
-		return err
-	}
 	s.network, err = network.New(network.Options{
 		Sandbox: s.job.Sandbox, StateDir: s.state.NetworkDir(), Log: s.state.Log(store.NetworkLog),
 	})
