@@ -98,11 +98,8 @@ func markFailures(cmd *cobra.Command) {
 // PrintError prints err after the program's name, and then its remedy.
 func PrintError(w io.Writer, program string, err error) {
 	remedy := hint.Of(err)
-	switch {
-	case errors.Is(err, context.Canceled):
+	if errors.Is(err, context.Canceled) {
 		err, remedy = errors.New("interrupted"), ""
-	case remedy == "" && errors.Is(err, syscall.ENOSPC):
-		remedy = "free some disk space, then run the command again"
 	}
 	_, _ = fmt.Fprintf(w, "%s: %v\n", program, err)
 	if remedy != "" {

@@ -5,6 +5,8 @@ package hint
 import (
 	"errors"
 	"fmt"
+	"runtime"
+	"syscall"
 )
 
 type hinted struct {
@@ -24,7 +26,19 @@ func Wrap(err error, format string, args ...any) error {
 }
 
 // Of returns the outermost remedy attached to err, or "" if there is none.
+// A full disk, which any step can meet, has one of itself.
 func Of(err error) string {
 	h, _ := errors.AsType[hinted](err)
+	if h.remedy == "" && isFullDisk(err) {
+		return "free some disk space, then run the command again"
+	}
 	return h.remedy
+}
+
+func isFullDisk(err error) bool {
+	const errorHandleDiskFull, errorDiskFull syscall.Errno = 39, 112
+	if runtime.GOOS == "windows" {
+		return errors.Is(err, errorDiskFull) || errors.Is(err, errorHandleDiskFull)
+	}
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
