@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/hatchery/hatchery/internal/disktest"
+	"github.com/hatchery/hatchery/internal/protocol"
 	"github.com/hatchery/hatchery/runtime/sandbox"
 )
 
@@ -32,6 +33,7 @@ func TestVolumes(t *testing.T) {
 	equal(t, "a volume starts as the root is", s.sh(t, `cmp ~/.bashrc /etc/skel/.bashrc; stat -c %U ~ ~/.bashrc ~/.local /opt/new | uniq`), "claude")
 	equal(t, "a volume in a share starts empty", s.sh(t, `ls -A node_modules; stat -c %U node_modules`), "claude")
 	equal(t, "its size", s.sh(t, size), "1G")
+	equal(t, "the kernel's complaints", s.sh(t, `sudo `+protocol.BusyboxPath+` dmesg | grep -i 'ext4.*\(invalid\|error\)' || true`), "")
 	s.sh(t, `for dir in ~ node_modules ~/.local/share/app /opt/new; do echo "$dir" >"$dir/mark"; done
 		head -c 48M /dev/zero | tr '\0' x >~/large; sync; echo lost | sudo tee /etc/mark`)
 	if exists(filepath.Join(p.dir, "node_modules", "mark")) {

@@ -7,6 +7,7 @@ package disk
 import (
 	"encoding/binary"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"time"
@@ -74,23 +75,39 @@ func ByLabel(label string) (string, error) {
 	return node, nil
 }
 
-// superblock is as much of ext4's as names the filesystem.
+// superblock is as much of ext4's as names and measures the filesystem.
 type superblock struct {
-	_     [1024 + 56]byte
-	Magic uint16
-	_     [62]byte
-	Label [16]byte
+	_      [1024 + 4]byte
+	Blocks uint32
+	_      [48]byte
+	Magic  uint16
+	_      [62]byte
+	Label  [16]byte
+}
+
+// read returns a device's superblock, and its size in bytes.
+func read(node string) (super superblock, size int64, err error) {
+	device, err := os.Open(node)
+	if err != nil {
+		return super, 0, err
+	}
+	defer device.Close()
+	if err = binary.Read(device, binary.LittleEndian, &super); err == nil {
+		size, err = device.Seek(0, io.SeekEnd)
+	}
+	return super, size, err
 }
 
 func hasLabel(node, label string) bool {
-	device, err := os.Open(node)
-	if err != nil {
-		return false
-	}
-	defer device.Close()
-	var super superblock
-	return binary.Read(device, binary.LittleEndian, &super) == nil &&
-		super.Magic == unix.EXT4_SUPER_MAGIC && unix.ByteSliceToString(super.Label[:]) == label
+	super, _, err := read(node)
+	return err == nil && super.Magic == unix.EXT4_SUPER_MAGIC && unix.ByteSliceToString(super.Label[:]) == label
+}
+
+// Blocks returns how many blocks of 4 KiB a volume's filesystem has, and how
+// many its disk has room for.
+func Blocks(node string) (has, room uint64, err error) {
+	super, size, err := read(node)
+	return uint64(super.Blocks), uint64(size) / 4096, err
 }
 
 // AwaitReleased waits until no disk is mounted any more. The kernel grants an

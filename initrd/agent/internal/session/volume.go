@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -60,15 +59,11 @@ func mountVolume(volume protocol.Volume) error {
 	return cmp.Or(unix.Unmount(top, 0), os.Remove(top))
 }
 
-// grow makes the filesystem fill its disk. If it does, the kernel does nothing.
+// grow makes the filesystem fill its disk. Asked needlessly, the kernel would
+// warn of each backup superblock that a volume leaves blank.
 func grow(top, device string) error {
-	raw, err := os.Open(device)
-	if err != nil {
-		return err
-	}
-	defer raw.Close()
-	size, err := raw.Seek(0, io.SeekEnd)
-	if err != nil {
+	has, blocks, err := disk.Blocks(device)
+	if err != nil || has >= blocks {
 		return err
 	}
 	dir, err := os.Open(top)
@@ -76,11 +71,6 @@ func grow(top, device string) error {
 		return err
 	}
 	defer dir.Close()
-	var stat unix.Statfs_t
-	if err := unix.Statfs(top, &stat); err != nil {
-		return err
-	}
-	blocks := uint64(size / stat.Bsize)
 	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, dir.Fd(), ioctlResize, uintptr(unsafe.Pointer(&blocks))); errno != 0 {
 		return errno
 	}
