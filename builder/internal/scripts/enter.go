@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/hatchery/hatchery/builder/internal/fakeroot"
+	"github.com/hatchery/hatchery/internal/loopback"
 )
 
 const hostname = "hatchery"
@@ -37,7 +38,7 @@ func (h *helper) enter(r enterRequest) (err error) {
 		{"mount /dev", mountDev},
 		{"leave the host's root", leaveHost},
 		{"set the host name", func() error { return unix.Sethostname([]byte(hostname)) }},
-		{"start the loopback interface", startLoopback},
+		{"start the loopback interface", loopback.Raise},
 		{"listen to system calls", h.tryListener},
 	} {
 		if err := step.do(); err != nil {
@@ -106,20 +107,6 @@ func leaveHost() error {
 		return err
 	}
 	return os.Chdir("/")
-}
-
-func startLoopback() error {
-	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return err
-	}
-	defer unix.Close(socket)
-	request, err := unix.NewIfreq("lo")
-	if err != nil {
-		return err
-	}
-	request.SetUint16(unix.IFF_UP)
-	return unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request)
 }
 
 // tryListener finds out early what would otherwise fail the first program.

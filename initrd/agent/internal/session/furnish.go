@@ -16,6 +16,7 @@ import (
 
 	"github.com/hatchery/hatchery/initrd/agent/internal/account"
 	"github.com/hatchery/hatchery/initrd/agent/internal/nic"
+	"github.com/hatchery/hatchery/internal/loopback"
 	"github.com/hatchery/hatchery/internal/protocol"
 )
 
@@ -29,7 +30,7 @@ func furnish(root protocol.Root) error {
 		{"the standard directories", makeDirectories},
 		{"the user " + protocol.User, account.Ensure},
 		{"the host name", func() error { return setIdentity(root) }},
-		{"the loopback interface", raiseLoopback},
+		{"the loopback interface", loopback.Raise},
 		{"the kernel's limits", raiseLimits},
 		{"the network's files", func() error { return nic.Configure("/", root.Network) }},
 	} {
@@ -83,20 +84,6 @@ func setIdentity(root protocol.Root) error {
 // often leads nowhere.
 func replaceFile(path, content string) error {
 	return cmp.Or(os.RemoveAll(path), os.WriteFile(path, []byte(content), 0o644))
-}
-
-func raiseLoopback() error {
-	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return err
-	}
-	defer unix.Close(socket)
-	request, err := unix.NewIfreq("lo")
-	if err != nil {
-		return err
-	}
-	request.SetUint16(unix.IFF_UP | unix.IFF_LOOPBACK)
-	return unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request)
 }
 
 // raiseLimits lifts the kernel's bare default for open files, which bundlers
