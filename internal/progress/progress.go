@@ -26,7 +26,8 @@ type Reporter struct {
 // New returns a Reporter that writes to out.
 func New(out io.Writer) *Reporter {
 	f, ok := out.(*os.File)
-	return &Reporter{out: out, terminal: ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb"}
+	plain := os.Getenv("TERM") == "dumb" || os.Getenv("NO_COLOR") != ""
+	return &Reporter{out: out, terminal: ok && term.IsTerminal(int(f.Fd())) && !plain}
 }
 
 type contextKey struct{}
