@@ -3,7 +3,9 @@
 export PATH := $(CURDIR)/.tools/bin:$(PATH):/usr/sbin:/sbin
 go_build := CGO_ENABLED=0 go build -trimpath -buildvcs=false
 
-.PHONY: help build images demo test lint docs tools clean
+soak_tests := ^Test(Fault|InstallFrom|InstallWith|TheManualsCommands|AgentExamples)
+
+.PHONY: help build images demo test soak bench lint docs tools clean
 
 help: ## List the targets
 	@grep -h '^[a-z-]*:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /\t/' | expand -t 18
@@ -23,6 +25,14 @@ images: build ## Build every image into dist
 
 test: tools images ## Run every test
 	CGO_ENABLED=0 HATCHERY_TEST_BIN='$(CURDIR)/bin' go test -trimpath -count=1 -timeout 80m ./...
+
+soak: tools images ## Run the faults for longer, with a new seed, and the slowest journeys
+	CGO_ENABLED=0 HATCHERY_TEST_BIN='$(CURDIR)/bin' HATCHERY_TEST_SOAK=1 HATCHERY_TEST_SEED=$${HATCHERY_TEST_SEED:-$$(date +%s)} \
+		go test -trimpath -count=1 -timeout 3h -v -run '$(soak_tests)' ./acceptance ./release ./rootfs ./runtime/conformance
+
+bench: tools images ## Time everything beside its peer; needs root, and an idle machine
+	CGO_ENABLED=0 go run -trimpath ./bench/build $(BENCH)
+	CGO_ENABLED=0 go run -trimpath ./runtime/bench $(BENCH)
 
 lint: tools ## Check the code for both systems, and the workflows
 	for system in linux windows; do \

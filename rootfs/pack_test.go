@@ -155,34 +155,3 @@ func TestPackOnAFullDisk(t *testing.T) {
 		wantOnly(t, out, want)
 	}
 }
-
-// BenchmarkPack packs the files of the base image, and has the usual tools do
-// the same. Each ends with its image on the disk.
-func BenchmarkPack(b *testing.B) {
-	dir, work := b.TempDir(), b.TempDir()
-	disktest.Debugfs(b, disktest.Raw(b, filepath.Join(testenv.Images(b, "base.vhdx"), "base.vhdx")), "rdump /usr /etc /var "+dir)
-	disktest.Run(b, "sync", "--file-system", dir)
-	out, raw := filepath.Join(work, "image.vhdx"), filepath.Join(work, "image.raw")
-	for _, contender := range []struct {
-		name string
-		pack func(*testing.B)
-	}{
-		{"imgbuild", func(b *testing.B) {
-			disktest.Must(b, Pack(b.Context(), PackOptions{Source: dir, Out: out, Size: 6 * bytesize.GiB}))
-		}},
-		{"mke2fs+qemu-img", func(b *testing.B) {
-			disktest.Run(b, "mke2fs", "-t", "ext4", "-d", dir, raw, "6G")
-			disktest.Run(b, "qemu-img", "convert", "-O", "vhdx", "-o", "block_size=1M", raw, out)
-			disktest.Run(b, "sync", out)
-		}},
-	} {
-		b.Run(contender.name, func(b *testing.B) {
-			for b.Loop() {
-				contender.pack(b)
-				b.StopTimer()
-				disktest.Must(b, errors.Join(os.RemoveAll(out), os.RemoveAll(raw)))
-				b.StartTimer()
-			}
-		})
-	}
-}

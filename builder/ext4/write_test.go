@@ -204,24 +204,3 @@ func TestFailuresOnTheWay(t *testing.T) {
 		t.Errorf("with content cut short: %v", err)
 	}
 }
-
-type discard struct{}
-
-func (discard) WriteAt(p []byte, _ int64) (int, error) { return len(p), nil }
-
-// BenchmarkFiles shows that the time for each file does not grow with their number.
-func BenchmarkFiles(b *testing.B) {
-	for _, count := range []int{10_000, 100_000, 1_000_000} {
-		b.Run(fmt.Sprint(count), func(b *testing.B) {
-			files, data := tree.New(), []byte("small")
-			for i := range count {
-				must(b, files.Put(fmt.Sprint(i%10, "/", i), file(data)))
-			}
-			for b.Loop() {
-				_, err := Write(b.Context(), discard{}, files, Options{Size: 20 << 30})
-				must(b, err)
-			}
-			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*count), "ns/file")
-		})
-	}
-}

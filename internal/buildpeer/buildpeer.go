@@ -93,10 +93,16 @@ if [ "$2" ]; then ln -s "$2" "$1"; chown -h "$3" "$1"; else printf %s "$5" >"$1"
 
 // Image builds the whole image, as image.vhdx in the empty directory dir.
 func (p *Peer) Image(ctx context.Context, dir string) error {
-	root, raw := filepath.Join(dir, "root"), filepath.Join(dir, "image.raw")
+	root := filepath.Join(dir, "root")
 	if err := p.Tree(ctx, root); err != nil {
 		return err
 	}
+	return p.Pack(ctx, root, dir)
+}
+
+// Pack writes a tree as image.vhdx in dir.
+func (p *Peer) Pack(ctx context.Context, root, dir string) error {
+	raw := filepath.Join(dir, "image.raw")
 	if err := run(ctx, "mke2fs", "-q", "-t", "ext4", "-L", p.recipe.Label, "-d", root, raw, fmt.Sprintf("%dk", p.recipe.Size>>10)); err != nil {
 		return err
 	}
