@@ -17,10 +17,12 @@ import (
 	"github.com/hatchery/hatchery/internal/testenv"
 )
 
-// TestFailuresKeepTheImage works with only the essential packages, for speed.
+// smallRecipe has only the essential packages, for speed.
+const smallRecipe = "size: 256M\nexclude: [/usr/share/doc/*, /usr/share/locale/*, /usr/share/man/*/*]\n"
+
 func TestFailuresKeepTheImage(t *testing.T) {
 	u, mount, unshare := newUser(t), testenv.Tool(t, "mount"), testenv.Tool(t, "unshare")
-	u.write(t, "small.yaml", []byte("size: 256M\nexclude: [/usr/share/doc/*, /usr/share/locale/*, /usr/share/man/*/*]\n"))
+	u.write(t, "small.yaml", []byte(smallRecipe))
 	u.write(t, "child.yaml", []byte("extends: small.yaml\nrun: ['mkdir -p /closed/below; chmod 0 /closed']\n"))
 	u.imgbuild(t, "rootfs", "--recipe", "child.yaml")
 	image := digest(t, u.path("dist/child.vhdx"))

@@ -22,7 +22,15 @@ func registries(t *testing.T) (hosts []string) {
 	return hosts
 }
 
-// This is the one guest on the real network, and it may reach only the registries.
+// hostCAs names the CA of this machine's network, if that has one of its own.
+func hostCAs() []string {
+	if file := os.Getenv("SSL_CERT_FILE"); file != "" {
+		return []string{file}
+	}
+	return []string{}
+}
+
+// This guest is on the real network, and may reach only the registries.
 func TestInstallingPackages(t *testing.T) {
 	ca := fakenet.NewCA(t)
 	var clients sync.Map // by the first element of the paths that they asked for
@@ -30,10 +38,7 @@ func TestInstallingPackages(t *testing.T) {
 		clients.Store(strings.Split(r.URL.Path, "/")[1], true)
 		http.NotFound(w, r)
 	}, "host.internal")
-	cas := []string{ca.File}
-	if file := os.Getenv("SSL_CERT_FILE"); file != "" { // this machine's network has a CA of its own
-		cas = append(cas, file)
-	}
+	cas := append(hostCAs(), ca.File)
 	p := newProject(t, fmt.Sprintf(`
 sandbox:
   network: {mode: allowlist, allow: %s, ca_certificates: %s, host_ports: [%s]}
