@@ -29,13 +29,10 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-      - uses: actions/setup-go@v5
+      - uses: ./.github/actions/imgbuild
         with:
-          go-version-file: go.mod
-      - name: Allow user namespaces, which Ubuntu 24.04 denies to ordinary users
-        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - name: Build the images
-        run: go run ./cmd/imgbuild all --gui
+          command: all
+          gui: true
       - uses: actions/upload-artifact@v4
         with:
           name: images

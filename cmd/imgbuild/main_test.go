@@ -40,3 +40,5 @@ func TestTranscripts(t *testing.T) {
 }
 
 func TestReference(t *testing.T) { clitest.Reference(t, root) }
+
+func TestTheManualsCommandLines(t *testing.T) { clitest.Examples(t, root) }

@@ -36,6 +36,8 @@ func TestTranscripts(t *testing.T) {
 
 func TestReference(t *testing.T) { clitest.Reference(t, root) }
 
+func TestTheManualsCommandLines(t *testing.T) { clitest.Examples(t, root) }
+
 // images makes a directory that passes for imgbuild's output until it is booted.
 func images(ts *testscript.TestScript, _ bool, args []string) {
 	dir := ts.MkAbs(args[0])
