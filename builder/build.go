@@ -83,6 +83,7 @@ func Build(ctx context.Context, opts Options) (*System, error) {
 }
 
 type build struct {
+	lock    *Lock
 	cache   *cache.Cache
 	runner  scripts.Runner
 	rebuild bool
@@ -91,7 +92,7 @@ type build struct {
 }
 
 func newBuild(opts Options) (b *build, err error) {
-	b = &build{rebuild: opts.Rebuild}
+	b = &build{lock: opts.Lock, rebuild: opts.Rebuild}
 	if b.cache, err = opts.Source.cache(); err != nil {
 		return nil, err
 	}

@@ -56,17 +56,24 @@ func Fetch(ctx context.Context, recipe *recipes.Recipe, lock *Lock, source *Sour
 	for position, r := range recipe.Layers() {
 		own := slices.DeleteFunc(slices.Clone(debs), func(d Deb) bool { return d.Layer != position })
 		slices.SortFunc(own, func(a, b Deb) int { return strings.Compare(a.Name, b.Name) })
-		for _, d := range own {
-			if made := d.made(); made.After(epoch) {
-				epoch = made
-			}
-		}
-		if lock.Epoch != nil {
-			epoch = time.Unix(*lock.Epoch, 0).UTC()
-		}
+		epoch = lock.epochOf(own, epoch)
 		layers = append(layers, Layer{r, own, epoch})
 	}
 	return layers, nil
+}
+
+// epochOf returns the time at which debs are taken to be installed, on a system
+// that is from the time since.
+func (l *Lock) epochOf(debs []Deb, since time.Time) time.Time {
+	if l.Epoch != nil {
+		return time.Unix(*l.Epoch, 0).UTC()
+	}
+	for _, d := range debs {
+		if made := d.made(); made.After(since) {
+			since = made
+		}
+	}
+	return since
 }
 
 // findCached leaves File empty where the cache has no intact copy.

@@ -77,7 +77,7 @@ func (b *build) layers(ctx context.Context, layers []Layer) (string, error) {
 		}
 	}
 	if path == "" {
-		first := essentialStage(&stages[0], unpacker, program)
+		first := b.essentialStage(&stages[0], unpacker.debs, program)
 		var ok bool
 		if path, ok = b.recall(first.key); !ok {
 			stages = slices.Insert(stages, 0, first)
@@ -93,12 +93,14 @@ func (b *build) layers(ctx context.Context, layers []Layer) (string, error) {
 }
 
 // essentialStage takes the essential packages out of the first layer's stage.
-func essentialStage(first *stage, u *unpacker, program string) stage {
-	s := stage{Layer: Layer{Recipe: first.Recipe, Epoch: first.Epoch}, essential: true}
+// It has an epoch of its own, so an update of any other package leaves it cached.
+func (b *build) essentialStage(first *stage, debs map[*dpkg.Package]Deb, program string) stage {
+	s := stage{Layer: Layer{Recipe: first.Recipe}, essential: true}
 	s.packages, first.packages = dpkg.Essential(first.packages)
 	for _, p := range s.packages {
-		s.Debs = append(s.Debs, u.debs[p])
+		s.Debs = append(s.Debs, debs[p])
 	}
+	s.Epoch = b.lock.epochOf(s.Debs, earliestEpoch)
 	s.key = treeKey(program, fmt.Sprintf("%#v", first.Recipe.PathRules), s.Layer)
 	return s
 }

@@ -8,7 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
 	"github.com/hatchery/hatchery/internal/hint"
@@ -94,7 +96,11 @@ func removeAbandoned(work string) {
 
 func (d *workDir) remove() error {
 	defer d.lock.Close()
-	if d.path == "" || os.RemoveAll(d.path) == nil {
+	if d.path == "" {
+		return nil
+	}
+	d.removeBulk()
+	if os.RemoveAll(d.path) == nil {
 		return nil
 	}
 	// Outside the namespace, the modes of directories bind their owner.
@@ -105,4 +111,20 @@ func (d *workDir) remove() error {
 		return nil
 	})
 	return os.RemoveAll(d.path)
+}
+
+// removeBulk removes what lies deep in the root, many directories at a time:
+// freeing each may wait for the disk. It follows no link, and may leave things.
+func (d *workDir) removeBulk() {
+	const depth, atOnce = 4, 16 // as deep as /usr/share/nodejs/npm
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	_ = filepath.WalkDir(d.root(), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() || strings.Count(path[len(d.root()):], "/") < depth {
+			return nil
+		}
+		group.Go(func() error { return os.RemoveAll(path) })
+		return fs.SkipDir
+	})
+	_ = group.Wait()
 }
