@@ -32,7 +32,7 @@ type superblock struct {
 	Incompat         uint32
 	ROCompat         uint32
 	UUID             [16]byte
-	Label            [MaxLabel]byte
+	Label            [maxLabel]byte
 	_                [88]byte // last mount point, preallocation, external journal
 	JournalInode     uint32
 	_                uint32

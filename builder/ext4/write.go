@@ -16,8 +16,8 @@ import (
 	"github.com/hatchery/hatchery/internal/progress"
 )
 
-// MaxLabel is the length of the longest label, in bytes.
-const MaxLabel = 16
+// maxLabel is the length of the longest label, in bytes.
+const maxLabel = 16
 
 // Options describe a filesystem.
 type Options struct {
@@ -38,8 +38,8 @@ func (o Options) Validate() error {
 	if o.Size < MinSize || o.Size > MaxSize {
 		return fmt.Errorf("the size must be from 8 MiB to 16 TiB, not %s", bytesize.Format(o.Size))
 	}
-	if len(o.Label) > MaxLabel || strings.ContainsRune(o.Label, 0) {
-		return fmt.Errorf("the label %q must have at most %d bytes, and no NUL", o.Label, MaxLabel)
+	if len(o.Label) > maxLabel || strings.ContainsRune(o.Label, 0) {
+		return fmt.Errorf("the label %q must have at most %d bytes, and no NUL", o.Label, maxLabel)
 	}
 	return nil
 }
