@@ -23,7 +23,7 @@ func TestImportsPointOneWay(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if found := regexp.MustCompile(`(?m)^.*(?:` + c.banned + `).*$`).FindAll(imports, 3); found != nil {
+		if found := regexp.MustCompile(`(?m)^.*(?:`+c.banned+`).*$`).FindAll(imports, 3); found != nil {
 			t.Errorf("%s imports %q", c.from, found)
 		}
 	}

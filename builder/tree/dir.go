@@ -49,7 +49,7 @@ func readDir(ctx context.Context, dir string) (*Node, error) {
 
 // A fileID tells apart the host's files that have several names. It is zero
 // for the others.
-type fileID struct{ device, inode uint64 }
+type fileID [2]uint64
 
 // A scanner reads several directories at once.
 type scanner struct {

@@ -109,7 +109,7 @@ func (b *Bench) CompareAll(peer Side, titles []string, ours ...Side) error {
 	if !b.Wants(titles...) {
 		return nil
 	}
-	sides, times := append(ours, peer), make([][]time.Duration, len(ours)+1)
+	sides, times := slices.Concat(ours, []Side{peer}), make([][]time.Duration, len(ours)+1)
 	for range b.runs {
 		for i, side := range sides {
 			if i < len(ours) && !b.Wants(titles[i]) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -48,7 +49,7 @@ func describe(t *testing.T, page *strings.Builder, cmd *cobra.Command) {
 		if flag.Shorthand != "" {
 			name = "-" + flag.Shorthand + ", " + name
 		}
-		if !strings.Contains(" 0 0s false [] ", " "+flag.DefValue+" ") && flag.DefValue != "" {
+		if !slices.Contains([]string{"", "0", "0s", "false", "[]"}, flag.DefValue) {
 			usage += " (default " + flag.DefValue + ")"
 		}
 		fmt.Fprint(page, "| "+strings.ReplaceAll("`"+name+"`", "|", `\|`)+" | "+strings.ReplaceAll(usage, "|", `\|`)+" |\n")

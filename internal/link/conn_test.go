@@ -80,8 +80,8 @@ func TestANewWireTakesOverFromASilentOne(t *testing.T) {
 	_, _ = host.Write([]byte("hello"))
 
 	a, b := net.Pipe()
-	go host.Carry(a)  //nolint:errcheck // it ends with the test
-	go guest.Carry(b) //nolint:errcheck // likewise
+	go host.Carry(a)                           //nolint:errcheck // it ends with the test
+	go guest.Carry(b)                          //nolint:errcheck // likewise
 	if err := <-replaced; err != errReplaced { //nolint:errorlint // it is returned as it is
 		t.Errorf("the old wire ended with %v", err)
 	}

@@ -125,7 +125,7 @@ func processorTime(process string) (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
-	var user, system time.Duration
+	var user, system int64
 	_, err = fmt.Sscan(strings.Join(strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))[11:], " "), &user, &system)
-	return (user + system) * 10 * time.Millisecond, err
+	return time.Duration(user+system) * 10 * time.Millisecond, err
 }

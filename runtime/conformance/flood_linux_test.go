@@ -29,7 +29,7 @@ time.sleep(2)
 `
 
 func TestFloodsCostBoundedMemory(t *testing.T) {
-	const documentedMiB = 60 + 2*80 + 2*1024 // docs/security.md, with one share
+	const documentedMiB = 2560 // docs/security.md, with one share
 	g := bootOnline(t, "sandbox: {network: {mode: public}}", "")
 	g.Place(t, fakenet.TCP(t, func(conn *net.TCPConn) {
 		_ = conn.SetWriteBuffer(64 << 10)

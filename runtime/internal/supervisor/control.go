@@ -120,7 +120,7 @@ func (s *supervisor) change(ctx context.Context, request Request, status *Status
 		defer s.mu.Unlock()
 		s.transient = false
 	case request.Cut:
-		return s.guest.cut()
+		s.guest.cut()
 	case request.AddShare != nil:
 		return s.guest.addShare(ctx, *request.AddShare)
 	case request.RemoveShare != "":

@@ -95,8 +95,8 @@ func (m *machine) acceptWires(identity link.Identity, report func(error)) {
 	}
 }
 
-// cut drops the link's present wire, as a host's sleep may.
-func (m *machine) cut() error { return (*m.wire.Load()).Close() }
+// cut drops the link's present wire, as a host's sleep may. It may be gone already.
+func (m *machine) cut() { _ = (*m.wire.Load()).Close() }
 
 // keepTime tells the guest the time, which it loses whenever the host sleeps.
 func (m *machine) keepTime() {

@@ -66,7 +66,7 @@ func supervise(ctx context.Context, job Job, hypervisor engine.Engine, output io
 		stop: stop, booted: make(chan struct{}), stopped: make(chan struct{}),
 	}
 	s.console = s.state.Log(store.ConsoleLog)
-	defer inuse.RemoveAll(s.state.RunDir())
+	defer inuse.RemoveAll(s.state.RunDir()) //nolint:errcheck // it means nothing without the lock
 	if err := s.enterPhase("starting"); err != nil {
 		return err
 	}

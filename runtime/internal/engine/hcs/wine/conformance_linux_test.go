@@ -1,6 +1,7 @@
 package wine
 
 import (
+	"path/filepath"
 	"testing"
 
 	"github.com/hatchery/hatchery/internal/protocol"
@@ -10,7 +11,8 @@ import (
 // TestConformance runs the suite as it runs on Windows, with runtime.exe and
 // the HCS engine. Behind the stand-in, QEMU boots the real images.
 func TestConformance(t *testing.T) {
-	images := testenv.Images(t, "kernel", "modules.img", "initrd.img", "base.vhdx")
+	images, err := filepath.EvalSymlinks(testenv.Images(t, "kernel", "modules.img", "initrd.img", "base.vhdx"))
+	must(t, err)
 	m := newMachine(t)
 	m.installHCS(t, bootQEMU(t, protocol.LinkSerial))
 	m.shared = append(m.shared, images)
