@@ -48,7 +48,7 @@ func readDir(ctx context.Context, dir string) (*Node, error) {
 }
 
 // A fileID tells apart the host's files that have several names. It is zero
-// for the others.
+// for the others, and else a device and an inode.
 type fileID [2]uint64
 
 // A scanner reads several directories at once.
