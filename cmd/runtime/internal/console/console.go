@@ -37,7 +37,7 @@ func Attach(command *sandbox.Command, allowTerminal bool) (detach func(), err er
 	if colours := os.Getenv("COLORTERM"); colours != "" {
 		command.Env = append([]string{"COLORTERM=" + colours}, command.Env...)
 	}
-	command.Terminal, command.Resize = new(size()), relaySizes(ctx)
+	command.Stdin, command.Terminal, command.Resize = keys(os.Stdin), new(size()), relaySizes(ctx)
 	return func() {
 		stop()
 		_ = term.Restore(int(os.Stdin.Fd()), cooked) // it may have hung up

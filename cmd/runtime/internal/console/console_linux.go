@@ -2,6 +2,7 @@ package console
 
 import (
 	"context"
+	"io"
 	"os"
 	"os/signal"
 	"syscall"
@@ -11,6 +12,9 @@ var relayedSignals = []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT
 
 // passEscapes has nothing to do: a terminal here always interprets them.
 func passEscapes(*os.File) (restore func()) { return func() {} }
+
+// keys returns what is typed at a raw terminal.
+func keys(terminal *os.File) io.Reader { return terminal }
 
 // onResize calls check whenever the terminal's size may have changed.
 func onResize(ctx context.Context, check func()) {
