@@ -3,7 +3,7 @@
 export PATH := $(CURDIR)/.tools/bin:$(PATH):/usr/sbin:/sbin
 go_build := CGO_ENABLED=0 go build -trimpath -buildvcs=false
 
-soak_tests := ^Test(Fault|InstallFrom|InstallWith|TheManualsCommands|AgentExamples)
+soak_tests := ^Test(Fault|Floods|InstallFrom|InstallWith|TheManualsCommands|AgentExamples)
 
 .PHONY: help build images demo test soak bench lint docs tools clean
 

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/hatchery/hatchery/internal/faulttest"
 	"github.com/hatchery/hatchery/runtime/internal/network/fakenet"
 )
 
@@ -29,6 +30,8 @@ time.sleep(2)
 `
 
 func TestFloodsCostBoundedMemory(t *testing.T) {
+	faulttest.SoakOnly(t) // takes minutes under emulation
+
 	const documentedMiB = 2560 // docs/security.md, with one share
 	g := bootOnline(t, "sandbox: {network: {mode: public}}", "")
 	g.Place(t, fakenet.TCP(t, func(conn *net.TCPConn) {
