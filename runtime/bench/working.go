@@ -27,8 +27,9 @@ const (
 )
 
 // makeFiles runs on the host. The repository has 10,000 files in 100 directories.
+// They are backdated, since git reads every file that is as new as its index.
 const makeFiles = `cd project; head -c 256M /dev/urandom >large; git init -q repo; cd repo
-for dir in $(seq 100); do mkdir $dir; seq 100 | split -l 1 - $dir/; done
+for dir in $(seq 100); do mkdir $dir; seq 100 | split -l 1 - $dir/; done; touch -d yesterday */*
 git add .; git -c user.name=bench -c user.email=bench@localhost -c gc.auto=0 commit -qm files`
 
 // inGuest are scripts whose $1 is ours in one run, and the peer's in the other.
