@@ -14,6 +14,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"runtime"
 	"strings"
 	"time"
 
@@ -33,6 +34,8 @@ func Run() error {
 	log.SetPrefix("hatchery: ")
 	// Go's handlers would make the signals that the kernel spares process 1 fatal.
 	signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGTERM, unix.SIGQUIT, unix.SIGABRT)
+	// Process 1 only relays bytes: waking a second processor costs more than it saves.
+	runtime.GOMAXPROCS(1)
 	log.Print(run())
 	unix.Sync()
 	return unix.Reboot(unix.LINUX_REBOOT_CMD_POWER_OFF)
@@ -109,7 +112,7 @@ func answer(stream *mux.Stream, children *children) {
 	case request.Network != nil:
 		carryNetwork(stream, *request.Network)
 	default:
-		session, err := net.DialUnix("unix", nil, sessionAddress)
+		session, err := newRelayEnd(net.DialUnix("unix", nil, sessionAddress))
 		if err != nil {
 			serve.Reply(stream, errors.New("the guest is shutting down"))
 			return

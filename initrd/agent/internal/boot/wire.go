@@ -45,7 +45,7 @@ func keepConnected(conn *link.Conn, identity link.Identity, transport string) er
 }
 
 func connect(identity link.Identity, transport string) (io.ReadWriteCloser, error) {
-	wire, err := dial(transport)
+	wire, err := newRelayEnd(dial(transport))
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func connect(identity link.Identity, transport string) (io.ReadWriteCloser, erro
 	return wire, nil
 }
 
-func dial(transport string) (io.ReadWriteCloser, error) {
+func dial(transport string) (descriptor, error) {
 	switch transport {
 	case protocol.LinkSerial:
 		return openSerial()
@@ -71,7 +71,7 @@ func dial(transport string) (io.ReadWriteCloser, error) {
 
 // openSerial opens the port that the host named. The host sees that, and
 // connects; the first write waits until it has.
-func openSerial() (io.ReadWriteCloser, error) {
+func openSerial() (descriptor, error) {
 	names, _ := filepath.Glob("/sys/class/virtio-ports/*/name") // the pattern is sound
 	for _, path := range names {
 		if name, _ := os.ReadFile(path); strings.TrimSpace(string(name)) == protocol.SerialPort {
