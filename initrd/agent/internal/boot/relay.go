@@ -57,11 +57,16 @@ func (e relayEnd) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (e relayEnd) Write(p []byte) (written int, err error) {
-	for n := 0; written < len(p) && err == nil; written += n {
-		n, err = transfer(e.raw.Write, unix.SYS_WRITE, p[written:])
+func (e relayEnd) Write(p []byte) (int, error) {
+	written := 0
+	for written < len(p) {
+		n, err := transfer(e.raw.Write, unix.SYS_WRITE, p[written:])
+		if err != nil {
+			return written, err
+		}
+		written += n
 	}
-	return written, err
+	return written, nil
 }
 
 // CloseWrite half-closes a socket.
