@@ -5,7 +5,7 @@ go_build := CGO_ENABLED=0 go build -trimpath -buildvcs=false
 
 soak_tests := ^Test(Fault|Floods|InstallFrom|InstallWith|TheManualsCommands|AgentExamples)
 
-.PHONY: help build images demo test soak bench lint docs tools clean
+.PHONY: help build images demo quick test soak bench lint docs tools clean
 
 help: ## List the targets
 	@grep -h '^[a-z-]*:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /\t/' | expand -t 18
@@ -22,6 +22,9 @@ demo: build ## Build the images, and run a command in a guest
 images: build ## Build every image into dist
 	bin/imgbuild all
 	bin/imgbuild rootfs --gui
+
+quick: ## Run the short tests under the race detector; needs a C compiler
+	CGO_ENABLED=1 go test -short -race ./...
 
 test: tools images ## Run every test
 	CGO_ENABLED=0 HATCHERY_TEST_BIN='$(CURDIR)/bin' go test -trimpath -count=1 -timeout 80m ./...

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/hatchery/hatchery/internal/releasetest"
+	"github.com/hatchery/hatchery/internal/testenv"
 	"github.com/hatchery/hatchery/release"
 )
 
@@ -70,6 +71,7 @@ func TestFetchReusesChunks(t *testing.T) {
 }
 
 func TestFetchTakesARepeatedChunkOnce(t *testing.T) {
+	testenv.Heavy(t)
 	p := releasetest.NewPublisher(t)
 	image := bytes.Repeat(releasetest.Noise(1, mib), 5)
 	dir := p.Publish(t, "v1", releasetest.Files{"base.vhdx": image})
@@ -79,6 +81,7 @@ func TestFetchTakesARepeatedChunkOnce(t *testing.T) {
 }
 
 func TestFetchKeepsWhatIsGood(t *testing.T) {
+	testenv.Heavy(t)
 	p := releasetest.NewPublisher(t)
 	content := releasetest.Noise(1, 4*mib)
 	dir := p.Publish(t, "v1", releasetest.Files{"base.vhdx": content, "initrd.img": content})

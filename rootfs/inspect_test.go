@@ -30,6 +30,7 @@ func TestInspectAgreesWithDpkg(t *testing.T) {
 }
 
 func TestInspectImagesOfOtherTools(t *testing.T) {
+	testenv.Heavy(t)
 	const status = "var/lib/dpkg/status"
 	for name, test := range map[string]struct {
 		requests []string // for debugfs

@@ -85,6 +85,7 @@ func TestPackGivesOneImageFromEverySource(t *testing.T) {
 // Every host must write these bytes. A change of the format changes the digest
 // on purpose, and with it every image that a lock describes.
 func TestPackWritesTheSameBytesEverywhere(t *testing.T) {
+	testenv.Heavy(t)
 	var archive bytes.Buffer
 	compressed := gzip.NewWriter(&archive)
 	entries := tar.NewWriter(compressed)

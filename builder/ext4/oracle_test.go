@@ -70,6 +70,7 @@ func TestHashAgreesWithDebugfs(t *testing.T) {
 }
 
 func TestLargeDirectories(t *testing.T) {
+	testenv.Heavy(t)
 	nodes := map[string]*tree.Node{}
 	const perLeaf = leafRoom / (entryHeaderSize + 256)
 	counts := []int{perLeaf, perLeaf + 1, rootLimit * perLeaf, rootLimit*perLeaf + 1, nodeLimit*perLeaf + 1}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/hatchery/hatchery/internal/disktest"
+	"github.com/hatchery/hatchery/internal/testenv"
 )
 
 // A dyingFile loses power at one write, which it tears. Of the earlier writes
@@ -39,6 +40,7 @@ func (f *dyingFile) Sync() error {
 }
 
 func TestGrowSurvivesACrashAtAnyWrite(t *testing.T) {
+	testenv.Heavy(t)
 	const oldSize = 3 * gib
 	for _, size := range []int64{9 * gib, 300 * gib} { // the second moves the table
 		fills := []fill{{0, 9, 1}, {oldSize - pageSize, pageSize, 2}}

@@ -29,6 +29,7 @@ func TestTranscripts(t *testing.T) {
 		Cmds:                scriptCommands,
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
+			clitest.ExitAtOnce(env)
 			for _, setup := range scriptSetups {
 				if err := setup(env); err != nil {
 					return err

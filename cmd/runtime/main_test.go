@@ -26,6 +26,7 @@ func TestTranscripts(t *testing.T) {
 		RequireExplicitExec: true,
 		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"status": clitest.Status, "images": images},
 		Setup: func(env *testscript.Env) error {
+			clitest.ExitAtOnce(env)
 			for name, dir := range map[string]string{"HATCHERY_HOME": "store", "XDG_CONFIG_HOME": "user", "APPDATA": "user"} {
 				env.Setenv(name, filepath.Join(env.WorkDir, dir))
 			}

@@ -26,3 +26,7 @@ func Status(ts *testscript.TestScript, negated bool, args []string) {
 		ts.Fatalf("the exit status is %d, want %s", got, args[0])
 	}
 }
+
+// ExitAtOnce spares each command of a transcript the second for which the race
+// detector sleeps before a program exits.
+func ExitAtOnce(env *testscript.Env) { env.Setenv("GORACE", "atexit_sleep_ms=0") }

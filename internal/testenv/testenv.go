@@ -30,6 +30,15 @@ func Slow(t testing.TB) {
 	}
 }
 
+// Heavy marks a test that needs nothing, but takes seconds under the race
+// detector. -short skips it, except on Windows, where only short tests are run.
+func Heavy(t testing.TB) {
+	t.Helper()
+	if runtime.GOOS != "windows" {
+		Slow(t)
+	}
+}
+
 // Tool returns the path of a host program. Tests of a Windows build have none
 // of the Linux oracles, and are skipped.
 func Tool(t testing.TB, name string) string {

@@ -74,6 +74,7 @@ func TestWrite(t *testing.T) {
 }
 
 func TestSBOM(t *testing.T) {
+	testenv.Heavy(t)
 	p := releasetest.NewPublisher(t)
 	for suite, vendor := range map[string]string{"trixie": "debian", "noble": "ubuntu"} {
 		image := []byte("image")
@@ -96,6 +97,7 @@ func TestSBOM(t *testing.T) {
 }
 
 func TestAFailedWriteChangesNothing(t *testing.T) {
+	testenv.Heavy(t)
 	p := releasetest.NewPublisher(t)
 	out := p.Publish(t, "v1", built())
 	before := releasetest.Read(t, out)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/hatchery/hatchery/internal/testenv"
 )
 
 // consistent is the definition that the solver has to meet, with no search in it.
@@ -63,6 +65,7 @@ func randomIndex(random *rand.Rand, names []string) (entries []string) {
 }
 
 func TestSolverAgainstExhaustiveSearch(t *testing.T) {
+	testenv.Heavy(t)
 	names, request := strings.Fields("a b c d e f g h"), []string{"a", "b"}
 	solved, rounds := 0, 3000
 	for seed := range uint64(rounds) {
@@ -98,6 +101,7 @@ func TestSolverDoesNotThrash(t *testing.T) {
 
 // Fitting 14 pigeons into 13 holes takes any such solver exponential time.
 func TestSolverGivesUp(t *testing.T) {
+	testenv.Heavy(t)
 	var index, request []string
 	for pigeon := range 14 {
 		request = append(request, fmt.Sprint("pigeon", pigeon))

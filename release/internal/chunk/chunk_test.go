@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+
+	"github.com/hatchery/hatchery/internal/testenv"
 )
 
 // prose returns bytes that compress, though no two chunks of them are alike.
@@ -61,6 +63,7 @@ func TestRoundTrip(t *testing.T) {
 }
 
 func TestAnInsertionChangesFewChunks(t *testing.T) {
+	testenv.Heavy(t)
 	image := prose(3 << 20)
 	_, before := compress(t, bytes.NewReader(image))
 	_, after := compress(t, bytes.NewReader(slices.Insert(image, 1<<20, []byte("new")...)))

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hatchery/hatchery/internal/testenv"
 	"github.com/hatchery/hatchery/runtime/internal/network/fakenet"
 	"github.com/hatchery/hatchery/runtime/internal/network/relay"
 )
@@ -77,6 +78,7 @@ func TestCloseCutsConnections(t *testing.T) {
 }
 
 func TestConnectionsAreBoundedAndGivenBack(t *testing.T) {
+	testenv.Heavy(t)
 	r := newRig(t, withNetwork("public"))
 	dns := r.network.link.DNS.String() + ":53" // it needs no descriptor
 	r.Place(t, fakenet.TCP(t, fakenet.Echo), server)

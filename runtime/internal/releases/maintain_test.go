@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hatchery/hatchery/internal/releasetest"
+	"github.com/hatchery/hatchery/internal/testenv"
 )
 
 // are returns a check that a call's entries have these names and states.
@@ -26,6 +27,7 @@ func (w *world) are(want string) func([]Entry, error) {
 }
 
 func TestPrune(t *testing.T) {
+	testenv.Heavy(t)
 	w := newWorld(t)
 	w.are("")(w.cache.List())
 	old := w.ensure(Want{Image: Base, Initrd: true})
@@ -45,6 +47,7 @@ func TestPrune(t *testing.T) {
 }
 
 func TestDamageIsFoundAndMended(t *testing.T) {
+	testenv.Heavy(t)
 	w := newWorld(t)
 	set := w.ensure(Want{Image: Base, Initrd: true})
 	w.are("base.vhdx current v1, initrd.img current v1")(w.cache.Verify(t.Context()))
@@ -72,6 +75,7 @@ func TestDamageIsFoundAndMended(t *testing.T) {
 }
 
 func TestExportRewritesOnlyWhatDiffers(t *testing.T) {
+	testenv.Heavy(t)
 	w := newWorld(t)
 	set := w.ensure(Want{Image: Base, Initrd: true})
 	out, past := releasetest.Dir(t, releasetest.Files{"base.vhdx": w.files["base.vhdx"], "initrd.img": []byte("older")}), time.Unix(1e9, 0)

@@ -15,6 +15,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/hatchery/hatchery/internal/releasetest"
+	"github.com/hatchery/hatchery/internal/testenv"
 	"github.com/hatchery/hatchery/release"
 )
 
@@ -54,6 +55,7 @@ func bomb(statesSize bool) func(*world) {
 }
 
 func TestABadReleaseIsRefusedWithNothingCached(t *testing.T) {
+	testenv.Heavy(t)
 	type fault struct {
 		spoil func(*world)
 		want  string
@@ -107,6 +109,7 @@ func TestABadReleaseIsRefusedWithNothingCached(t *testing.T) {
 }
 
 func TestAnAgentOfAnotherProtocolIsNotBooted(t *testing.T) {
+	testenv.Heavy(t)
 	w := newWorld(t)
 	w.Resign(t, w.dir, func(m *release.Manifest) { m.Protocol = 99 })
 	_, err := w.cache.Ensure(t.Context(), w.source, everything)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/hatchery/hatchery/internal/hint"
 	"github.com/hatchery/hatchery/internal/releasetest"
+	"github.com/hatchery/hatchery/internal/testenv"
 )
 
 const mib = 1 << 20
@@ -139,6 +140,7 @@ func TestBootsAtOnceShareADownload(t *testing.T) {
 }
 
 func TestAnInterruptedFetchResumes(t *testing.T) {
+	testenv.Heavy(t)
 	for _, ignoreRange := range []bool{false, true} {
 		w := newWorld(t)
 		ctx, interrupt := context.WithCancel(t.Context())
@@ -159,6 +161,7 @@ func TestAnInterruptedFetchResumes(t *testing.T) {
 }
 
 func TestSpaceIsCheckedFirst(t *testing.T) {
+	testenv.Heavy(t)
 	w := newWorld(t)
 	if free, err := freeSpace(t.TempDir()); err != nil || free < headroom {
 		t.Fatalf("%d bytes are free: %v", free, err)
@@ -172,6 +175,7 @@ func TestSpaceIsCheckedFirst(t *testing.T) {
 }
 
 func TestAnUpdateLeavesOldFilesAlone(t *testing.T) {
+	testenv.Heavy(t)
 	w := newWorld(t)
 	old, oldFiles := w.ensure(Want{Image: Desktop, Initrd: true}), w.files
 	running, err := os.Open(old.Image.Path)
@@ -198,6 +202,7 @@ func TestAnUpdateLeavesOldFilesAlone(t *testing.T) {
 }
 
 func TestAnOlderReleaseNeedsConsent(t *testing.T) {
+	testenv.Heavy(t)
 	w := newWorld(t)
 	w.release(10)
 	w.ensure(everything)

@@ -8,10 +8,12 @@ import (
 	"testing"
 
 	"github.com/hatchery/hatchery/internal/releasetest"
+	"github.com/hatchery/hatchery/internal/testenv"
 	"github.com/hatchery/hatchery/release"
 )
 
 func TestNoSource(t *testing.T) {
+	testenv.Heavy(t)
 	w := newWorld(t)
 	_, err := w.cache.Ensure(t.Context(), Source{}, everything)
 	if w.fails(err, "no release", "imgbuild all"); !errors.Is(err, ErrNoSource) {
@@ -27,6 +29,7 @@ func TestNoSource(t *testing.T) {
 }
 
 func TestWhichSourceABootUses(t *testing.T) {
+	testenv.Heavy(t)
 	w := newWorld(t)
 	lines := strings.Split(w.Key, "\n")
 	stampedURL, stampedKey = w.server.URL, lines[1]+lines[2]
@@ -58,6 +61,7 @@ func TestWhichSourceABootUses(t *testing.T) {
 }
 
 func TestRecordFormats(t *testing.T) {
+	testenv.Heavy(t)
 	w := newWorld(t)
 	key, err := release.LoadKey(w.Key)
 	if err != nil {
