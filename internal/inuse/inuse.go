@@ -15,20 +15,8 @@ const patience = 5 * time.Second
 // Rename is [os.Rename].
 func Rename(from, to string) error { return retry(func() error { return os.Rename(from, to) }) }
 
-// Remove is [os.Remove].
-func Remove(path string) error { return retry(func() error { return os.Remove(path) }) }
-
 // RemoveAll is [os.RemoveAll].
 func RemoveAll(path string) error { return retry(func() error { return os.RemoveAll(path) }) }
-
-// Open is [os.Open], for a file that another process may be replacing.
-func Open(path string) (file *os.File, err error) {
-	err = retry(func() error {
-		file, err = os.Open(path)
-		return err
-	})
-	return file, err
-}
 
 // ReadFile is [os.ReadFile], for a file that another process may be replacing.
 func ReadFile(path string) (data []byte, err error) {

@@ -24,7 +24,6 @@ func TestWaitsForAScanner(t *testing.T) {
 	}
 	for name, c := range map[string]struct{ plain, patient func(path string) error }{
 		"Rename":    {replace(os.Rename), replace(Rename)},
-		"Remove":    {os.Remove, Remove},
 		"RemoveAll": {removeDir(os.RemoveAll), removeDir(RemoveAll)},
 		"ReadFile":  {read(os.ReadFile), read(ReadFile)},
 	} {
