@@ -51,7 +51,7 @@ func boot(t *testing.T, disks ...string) *guest {
 	g := &guest{console: filepath.Join(t.TempDir(), "console")}
 	qemu := exec.Command(testenv.Tool(t, "qemu-system-x86_64"),
 		"-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-m", "2048",
-		"-machine", "q35,sata=off,smbus=off,vmport=off", "-accel", "tcg,thread=single", "-cpu", "max,la57=off,erms=off,fsrm=off",
+		"-machine", "q35,sata=off,smbus=off,vmport=off", "-accel", "tcg", "-cpu", "max,la57=off,erms=off,fsrm=off",
 		"-kernel", filepath.Join(images, "kernel"), "-initrd", initrdWithBridge(t, images),
 		"-append", hostCommandLine+" rdinit=/bridge mitigations=off no_timer_check",
 		"-serial", "stdio",

@@ -21,14 +21,40 @@ import (
 // consoleLines is how much of the console a failed boot shows.
 const consoleLines = 15
 
-var errBootStopped = errors.New("the boot was stopped")
+// bootAttempts is how often a kernel may panic while it starts. Under QEMU's
+// emulation a sound one does so now and then, most often in code that another
+// processor has just patched.
+const bootAttempts = 3
+
+var (
+	errBootStopped = errors.New("the boot was stopped")
+	errKernelPanic = errors.New("its kernel panicked")
+)
 
 // boot returns a machine whose link is authenticated and whose filesystems are
 // all mounted, or else leaves none running.
 func (s *supervisor) boot(ctx context.Context, layout blueprint.Machine, title string) (*machine, error) {
 	defer progress.Start(ctx, title, 0).Done()
-	secret := link.NewSecret()
 	defer os.Remove(layout.Plan.Initrd) // it holds the secret
+	m, err := s.start(ctx, layout)
+	for attempt := 1; errors.Is(err, errKernelPanic) && attempt < bootAttempts; attempt++ {
+		log.Printf("booting again: %v", err)
+		m, err = s.start(ctx, layout)
+	}
+	if err != nil {
+		return nil, err
+	}
+	go m.keepTime()
+	if err := s.furnish(ctx, m, layout); err != nil {
+		_ = m.shutDown() // volumes may be mounted
+		return nil, s.withConsole(err)
+	}
+	return m, nil
+}
+
+// start returns a machine whose link is authenticated. It has mounted nothing yet.
+func (s *supervisor) start(ctx context.Context, layout blueprint.Machine) (*machine, error) {
+	secret := link.NewSecret()
 	if err := Seed(ctx, s.job.Blueprint, layout, secret); err != nil {
 		return nil, err
 	}
@@ -39,11 +65,9 @@ func (s *supervisor) boot(ctx context.Context, layout blueprint.Machine, title s
 	m := newMachine(vm, s.state.Store)
 	if err := m.connect(ctx, secret); err != nil {
 		_ = m.halt()
-		return nil, s.withConsole(err)
-	}
-	go m.keepTime()
-	if err := s.furnish(ctx, m, layout); err != nil {
-		_ = m.shutDown() // volumes may be mounted
+		if ctx.Err() == nil && strings.Contains(s.consoleTail(), "Kernel panic") {
+			err = fmt.Errorf("%w: %w", err, errKernelPanic)
+		}
 		return nil, s.withConsole(err)
 	}
 	return m, nil
@@ -80,14 +104,18 @@ func (s *supervisor) withConsole(err error) error {
 	if errors.Is(err, context.Canceled) {
 		return errBootStopped
 	}
-	console, _ := s.state.ReadLog(store.ConsoleLog) // without it, err still says what failed
-	if tail := Tail(console, consoleLines); tail != "" {
+	if tail := s.consoleTail(); tail != "" {
 		err = fmt.Errorf("%w\nThe console ends with:\n%s", err, tail)
 	}
 	if hint.Of(err) == "" {
 		err = hint.Wrap(err, "\"runtime logs\" shows the whole console, and \"runtime doctor\" checks this host")
 	}
 	return err
+}
+
+func (s *supervisor) consoleTail() string {
+	console, _ := s.state.ReadLog(store.ConsoleLog) // without it, an error still says what failed
+	return Tail(console, consoleLines)
 }
 
 // Tail returns the last lines of a guest's log, indented and safe to print.

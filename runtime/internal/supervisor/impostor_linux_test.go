@@ -42,6 +42,12 @@ type impostor struct {
 
 // bootImpostor shares the directory "share" of base.
 func bootImpostor(t *testing.T, base string) *impostor {
+	g := newImpostor(t, base)
+	check(t, g.boot(g))
+	return g
+}
+
+func newImpostor(t *testing.T, base string) *impostor {
 	sandbox := config.Default(base).Contexts[0].Sandbox
 	sandbox.Network.Mode = "allowlist" // with nothing allowed
 	g := &impostor{
@@ -53,19 +59,26 @@ func bootImpostor(t *testing.T, base string) *impostor {
 		}},
 	}
 	g.stop = sync.OnceFunc(func() { close(g.done) })
+	return g
+}
+
+// boot runs a supervisor on an engine that starts g.
+func (g *impostor) boot(on engine.Engine) error {
+	t := g.t
 	check(t, g.job.State().Prepare())
 	release, err := g.job.State().RunLock().Take(t.Context())
 	check(t, err)
 	ready, ended := make(chan struct{}), make(chan error, 1)
-	go func() { ended <- supervise(t.Context(), g.job, g, io.Discard, func() { close(ready) }) }()
+	go func() { ended <- supervise(t.Context(), g.job, on, io.Discard, func() { close(ready) }) }()
 	g.outcome = sync.OnceValue(func() error { return <-ended })
 	select {
 	case <-ready:
 	case err := <-ended:
-		t.Fatal(err)
+		release()
+		return err
 	}
 	t.Cleanup(func() { g.stop(); _, _ = g.conn.Close(), g.outcome(); release() })
-	return g
+	return nil
 }
 
 func (g *impostor) Stop(context.Context, string) error { return nil }

@@ -69,11 +69,7 @@ func (q qemu) arguments(plan engine.Plan) []string {
 		// Emulated, five-level paging is slow, "fast" string copies go a byte at
 		// a time, and there is no speculation to defend against. Clearing every
 		// allocation and testing ciphers would take a quarter of the guest's time.
-		//
-		// The processors take turns on one thread. With a thread each, one can
-		// keep its translation of the breakpoint that the kernel writes while
-		// patching itself, and the guest then panics.
-		accelerator, cpu = "tcg,thread=single", "max,la57=off,erms=off,fsrm=off"
+		accelerator, cpu = "tcg", "max,la57=off,erms=off,fsrm=off"
 		cmdline += " mitigations=off no_timer_check init_on_alloc=0 cryptomgr.notests audit=0"
 	}
 	args := []string{

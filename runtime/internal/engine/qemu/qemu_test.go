@@ -31,9 +31,9 @@ func TestPathsStayText(t *testing.T) {
 }
 
 func TestAccelerator(t *testing.T) {
-	for want, q := range map[string]qemu{"kvm": {}, "tcg,thread=single": {fs.ErrNotExist}} {
+	for want, q := range map[string]qemu{"kvm": {}, "tcg": {fs.ErrNotExist}} {
 		args := q.arguments(engine.Plan{})
-		if got := after(args, "-accel"); got != want || strings.Contains(after(args, "-append"), "mitigations=off") != (want != "kvm") {
+		if got := after(args, "-accel"); got != want || strings.Contains(after(args, "-append"), "mitigations=off") != (want == "tcg") {
 			t.Errorf("for %s the arguments are %q", want, args)
 		}
 	}
