@@ -39,7 +39,7 @@ func TestAKernelThatPanicsAtBootIsStartedAgain(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := &shaky{impostor: newImpostor(t, t.TempDir()), lastWords: c.lastWords, crashes: c.crashes}
-			e.job.Blueprint.Shares = nil
+			e.job.Shares = nil
 			err := e.boot(e)
 			if (err == nil) != (c.failure == "") || err != nil && !strings.Contains(err.Error(), c.failure) || e.starts != c.starts {
 				t.Errorf("got %v after %d starts, want %q after %d", err, e.starts, c.failure, c.starts)
